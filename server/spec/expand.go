@@ -1,0 +1,70 @@
+package spec
+
+import (
+	"net/url"
+	"reflect"
+	"strings"
+)
+
+// Expanded returns a copy of a struct with every template in it, at any depth, expanded.
+func Expanded[T any](object T, scope Scope) (T, error) {
+	err := scope.expandFields(reflect.ValueOf(&object).Elem())
+	return object, err
+}
+
+// expandFields replaces what it changes, since definitions share their pointers, maps and slices.
+func (s Scope) expandFields(object reflect.Value) error {
+	for _, field := range Fields(object.Type()) {
+		value, mode := object.FieldByIndex(field.Index), field.Tag.Get("template")
+		if value.IsZero() || (mode == "" && field.Type.Kind() != reflect.Struct) {
+			continue
+		}
+		if value.Kind() == reflect.Pointer {
+			clone := reflect.New(field.Type)
+			clone.Elem().Set(value.Elem())
+			value.Set(clone)
+			value = clone.Elem()
+		}
+		if err := s.expandValue(value, mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Scope) expandValue(value reflect.Value, mode string) (err error) {
+	switch field := value.Addr().Interface().(type) {
+	case *string:
+		if mode == "url" {
+			*field, err = s.expand(*field, escapeURL)
+		} else {
+			*field, err = s.Expand(*field)
+		}
+	case *[]string:
+		*field, err = s.ExpandList(*field)
+	case *map[string]string:
+		*field, err = expandMap(*field, s.Expand)
+	case *map[string][]string:
+		*field, err = expandMap(*field, s.ExpandList)
+	default:
+		err = s.expandFields(value)
+	}
+	return err
+}
+
+func expandMap[V any](templates map[string]V, expand func(V) (V, error)) (map[string]V, error) {
+	expanded := make(map[string]V, len(templates))
+	for key, template := range templates {
+		value, err := expand(template)
+		if err != nil {
+			return nil, err
+		}
+		expanded[key] = value
+	}
+	return expanded, nil
+}
+
+// escapeURL makes a value safe in a path and in a query alike.
+func escapeURL(value string) string {
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+}

@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// Protocol is the version of the messages between agents and servers.
+const Protocol = 1
+
+// NoSlot is the pool of work that takes no slot: waiting for a file, or the sending end of a
+// transfer. Every agent process offers it until it is told to stop.
+const NoSlot = "-"
+
+// An AttemptID names one attempt of one request.
+type AttemptID struct {
+	Run     int64 `json:"run"`
+	Request int64 `json:"request"`
+	Attempt int   `json:"attempt"`
+}
+
+// An Exchange is the body of POST /v1/agent/exchange: results go up, and Orders come back.
+// A process makes one at a time, and claims reach it in no other way, so it can never be given an
+// attempt that it has already run and forgotten.
+type Exchange struct {
+	Protocol int            `json:"protocol"`
+	Process  string         `json:"process" doc:"The id kept in the process's data directory."`
+	Root     string         `json:"root" doc:"The value of %agent_root%."`
+	Free     map[string]int `json:"free,omitempty" doc:"Free slots, by pool."`
+	Results  []Result       `json:"results,omitempty" doc:"A reply acknowledges them all."`
+
+	// A process checks at its start, after a call that failed, when nudged to, and once a heartbeat.
+	Check bool        `json:"check,omitempty" doc:"Compare held with the claims on record."`
+	Held  []AttemptID `json:"held,omitempty" doc:"With check: every attempt that it has been given and that is not acknowledged."`
+	Host  string      `json:"host,omitempty" doc:"With check: its host name."`
+	Gone  bool        `json:"gone,omitempty" doc:"This is the process's last call."`
+}
+
+// Orders are the reply to an Exchange.
+type Orders struct {
+	Start []Assignment `json:"start,omitempty" doc:"New claims and, after a check, those whose reply was lost."`
+	// An attempt that is to stop, and that the process does not hold, is reported CANCELLED.
+	Stop      []AttemptID   `json:"stop,omitempty" doc:"After a check: attempts to kill."`
+	Heartbeat time.Duration `json:"heartbeat,omitempty" doc:"After a check: the longest time until the next, in nanoseconds."`
+	LogCap    int64         `json:"log_cap,omitempty" doc:"After a check: the bytes kept of an attempt's log."`
+}
+
+// The lines of GET /v1/agent/nudges?process=ID, a stream that stays open. The first is NudgeCheck,
+// and an empty line comes once a heartbeat.
+const (
+	NudgeWork  = "work"  // tasks wait: exchange, if a slot is free
+	NudgeCheck = "check" // a claim has changed: exchange with a check
+)
+
+// An Assignment is a claimed attempt, with its placeholders substituted.
+type Assignment struct {
+	AttemptID
+	Pool    string    `json:"pool"`
+	Task    spec.Task `json:"task"`
+	Refusal string    `json:"refusal,omitempty" doc:"It cannot start: report ABORTED with this reason."`
+	// Setting is absent for noop, which needs none.
+	*Setting
+}
+
+// A Setting is all that a task needs to know beside its own attributes.
+type Setting struct {
+	Path          string                `json:"path"`
+	Timeout       time.Duration         `json:"timeout,omitempty" doc:"The agent kills the attempt after this, and reports ERROR."`
+	OSUser        string                `json:"os_user,omitempty"`
+	Values        map[string]spec.Value `json:"values,omitempty" doc:"The parameters that are not secret; for a process, only those that fit in a variable."`
+	SecretValues  map[string]spec.Value `json:"secret_values,omitempty" doc:"The secret parameters, for javascript alone."`
+	Secrets       []string              `json:"secrets,omitempty" doc:"The texts to mask."`
+	InputList     []string              `json:"input_list,omitempty"`
+	BusinessDate  string                `json:"business_date"`
+	Files         map[string]string     `json:"files,omitempty"`
+	ScriptsDir    string                `json:"scripts_dir,omitempty" doc:"Where to lay the files out: a directory below the agent's root, of this attempt alone."`
+	Database      *Database             `json:"database,omitempty" doc:"For sql."`
+	Receiver      *AttemptID            `json:"receiver,omitempty" doc:"Set on the sending end of a transfer: the attempt that receives."`
+	Job           string                `json:"job,omitempty"`
+	JobSet        string                `json:"job_set,omitempty" doc:"The nearest job set around it."`
+	Trigger       string                `json:"trigger,omitempty"`
+	Owner         string                `json:"owner,omitempty"`
+	Locale        string                `json:"locale,omitempty" doc:"The owner's."`
+	ScheduledTime time.Time             `json:"scheduled_time,omitzero"`
+	SubmittedAt   time.Time             `json:"submitted_at,omitzero"`
+}
+
+// A Database is a connection with its secret opened.
+type Database struct {
+	Driver string `json:"driver"`
+	DSN    string `json:"dsn"`
+}
+
+// MaxInlineLog is the most log that a Result carries; any more is uploaded before it.
+const MaxInlineLog = 16 << 10
+
+// A Result is how an attempt ended. Its texts are valid UTF-8 with no NUL, and secrets are masked.
+type Result struct {
+	AttemptID
+	// CANCELLED means that the agent stopped it on order. An agent that shuts down reports a wait
+	// for a file as ABORTED, and the server hands it out again.
+	State    spec.State `json:"state" enum:"SUCCEEDED,WARNING,ERROR,ABORTED,CANCELLED"`
+	Reason   string     `json:"reason,omitempty"`
+	Message  string     `json:"message,omitempty"`
+	ExitCode *int       `json:"exit_code,omitempty"`
+
+	Output      []string            `json:"output,omitempty"`
+	Set         map[string][]string `json:"set,omitempty" doc:"The set.NAME lines, in order, by name."`
+	Subrequests []Subrequest        `json:"subrequests,omitempty"`
+	Hold        *string             `json:"hold,omitempty" doc:"The reason of a hold line."`
+
+	Log       []byte `json:"log,omitempty" doc:"The end of the log that was not uploaded."`
+	LogOffset int64  `json:"log_offset,omitempty" doc:"Where in the log that starts."`
+}
+
+// A Subrequest is a job that a task submits.
+type Subrequest struct {
+	Job        string              `json:"job" required:"true"`
+	Values     map[string]string   `json:"values,omitempty"`
+	ListValues map[string][]string `json:"list_values,omitempty"`
+}

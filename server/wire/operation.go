@@ -1,0 +1,45 @@
+package wire
+
+// An Operation is something that an operator does to a request.
+type Operation string
+
+// The operations.
+const (
+	Hold      Operation = "hold"
+	Resume    Operation = "resume"
+	Terminate Operation = "terminate"
+	Cancel    Operation = "cancel"
+	Approve   Operation = "approve"
+	Reject    Operation = "reject"
+	Restart   Operation = "restart"
+	Resubmit  Operation = "resubmit"
+	Rerun     Operation = "rerun"
+)
+
+// Operations lists every operation.
+var Operations = []Operation{Hold, Resume, Terminate, Cancel, Approve, Reject, Restart, Resubmit, Rerun}
+
+// Options are those of an operation. All but Reason are for restart alone.
+type Options struct {
+	Reason      string   `json:"reason,omitempty" doc:"Why; it is recorded."`
+	From        string   `json:"from,omitempty" doc:"Restart: a path whose results, and those of every step that follows it, are forgotten."`
+	Skip        []string `json:"skip,omitempty" doc:"Restart: paths that count as SUCCEEDED without running."`
+	Definitions string   `json:"definitions,omitempty" enum:"pinned,current" doc:"Restart: which definitions to use. Required if they have changed."`
+}
+
+// An Explanation says what a request waits for, or what failed and what a restart would do.
+type Explanation struct {
+	Request Request   `json:"request"`
+	Causes  []Request `json:"causes" doc:"The deepest requests that failed, wait or run; at most 100."`
+	More    int       `json:"more,omitempty" doc:"How many more there are."`
+	Restart *Preview  `json:"restart,omitempty" doc:"Present if the run can be restarted."`
+}
+
+// A Preview is what a restart would do, if every step that it runs succeeds.
+type Preview struct {
+	Run       []string `json:"run" doc:"The paths of the tasks that would run; at most 1,000."`
+	Kept      []string `json:"kept" doc:"The paths whose results would be kept whole; at most 1,000."`
+	RunCount  int      `json:"run_count"`
+	KeptCount int      `json:"kept_count"`
+	Changed   []string `json:"changed,omitempty" doc:"The definitions that have changed since the run was submitted."`
+}

@@ -1,0 +1,105 @@
+// Package wire holds the messages of the HTTP interface, other than definitions.
+package wire
+
+import (
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A Submission asks for a run.
+type Submission struct {
+	spec.Runnable
+	spec.Inputs
+	Name         string       `json:"name,omitempty" doc:"A name for the run. Default: the definition's."`
+	InputList    []string     `json:"input_list,omitempty" doc:"The input list."`
+	BusinessDate string       `json:"business_date,omitempty" doc:"The day that the run is for, such as 2027-03-31. Default: today in the server's zone."`
+	StartAt      spec.Instant `json:"start_at,omitempty" doc:"Start no earlier (RFC 3339)."`
+	Priority     *int         `json:"priority,omitempty" minimum:"0" maximum:"9" doc:"Replaces the definition's."`
+	Hold         bool         `json:"hold,omitempty" doc:"Submit it on HOLD."`
+}
+
+// A Request is one node of a run: a job set, a job, a stepset, an iteration or a task.
+type Request struct {
+	ID       int64  `json:"id"`
+	RootID   int64  `json:"root_id"`
+	ParentID int64  `json:"parent_id,omitempty"`
+	Path     string `json:"path" doc:"The step ids from the root, joined by /. The root's is empty."`
+	Name     string `json:"name,omitempty" doc:"On a root, the name that was submitted."`
+	spec.Runnable
+	Stepset string `json:"stepset,omitempty" doc:"The stepset that is its body."`
+	Task    string `json:"task,omitempty" doc:"The kind of task that is its body, such as shell."`
+	Item    string `json:"item,omitempty" doc:"An iteration's item."`
+	Order   int    `json:"order,omitempty" doc:"Its place among its siblings in the definition, from 0."`
+
+	State       spec.State `json:"state"`
+	Reason      string     `json:"reason,omitempty" doc:"What it waits for, or why it ended without a verdict of its own."`
+	Message     string     `json:"message,omitempty" doc:"What the task said."`
+	ExitCode    *int       `json:"exit_code,omitempty"`
+	Attempt     int        `json:"attempt,omitempty" doc:"The number of the latest attempt, from 1."`
+	Attempts    []Attempt  `json:"attempts,omitempty" doc:"The attempts before the latest."`
+	Agent       string     `json:"agent,omitempty"`
+	Application string     `json:"application,omitempty"`
+	Priority    int        `json:"priority"`
+
+	Values     map[string]string   `json:"values,omitempty" doc:"A secret shows as ***."`
+	ListValues map[string][]string `json:"list_values,omitempty"`
+	Targets    []string            `json:"targets,omitempty"`
+	InputList  []string            `json:"input_list,omitempty"`
+	OutputList []string            `json:"output_list,omitempty"`
+
+	Reused      bool  `json:"reused,omitempty" doc:"A restart kept its result."`
+	ReusedFrom  int64 `json:"reused_from,omitempty" doc:"The request that did the work."`
+	RestartOf   int64 `json:"restart_of,omitempty" doc:"The run that this one restarts."`
+	RestartedBy int64 `json:"restarted_by,omitempty" doc:"On a root, the run that restarts it."`
+
+	Trigger       string    `json:"trigger,omitempty"`
+	ScheduledTime time.Time `json:"scheduled_time,omitzero"`
+	BusinessDate  string    `json:"business_date"`
+	SubmittedBy   string    `json:"submitted_by"`
+	CreatedAt     time.Time `json:"created_at"`
+	StartedAt     time.Time `json:"started_at,omitzero"`
+	EndedAt       time.Time `json:"ended_at,omitzero"`
+}
+
+// An Attempt is one earlier try of a task.
+type Attempt struct {
+	Attempt   int        `json:"attempt"`
+	State     spec.State `json:"state"`
+	Reason    string     `json:"reason,omitempty"`
+	Message   string     `json:"message,omitempty"`
+	ExitCode  *int       `json:"exit_code,omitempty"`
+	Agent     string     `json:"agent,omitempty"`
+	StartedAt time.Time  `json:"started_at,omitzero"`
+	EndedAt   time.Time  `json:"ended_at,omitzero"`
+}
+
+// Masked stands for a secret wherever one would show.
+const Masked = "***"
+
+// Paging chooses a page of a list.
+type Paging struct {
+	Limit  int    `json:"limit,omitempty" minimum:"1" maximum:"1000" doc:"Default: 100."`
+	Cursor string `json:"cursor,omitempty" doc:"The next_cursor of the page before."`
+}
+
+// A Page is part of a list.
+type Page[T any] struct {
+	Items      []T    `json:"items"`
+	NextCursor string `json:"next_cursor,omitempty" doc:"Absent on the last page."`
+}
+
+// A RequestFilter chooses roots, newest first, or with RootID the requests of one run, parents first.
+type RequestFilter struct {
+	Paging
+	RootID       int64        `json:"root_id,omitempty" doc:"List every request of this run."`
+	State        []spec.State `json:"state,omitempty" doc:"Any of these states."`
+	Job          string       `json:"job,omitempty"`
+	JobSet       string       `json:"job_set,omitempty"`
+	Trigger      string       `json:"trigger,omitempty"`
+	Application  string       `json:"application,omitempty"`
+	Category     string       `json:"category,omitempty" doc:"This category and all below it."`
+	BusinessDate string       `json:"business_date,omitempty"`
+	Since        spec.Instant `json:"since,omitempty" doc:"Created at or after."`
+	Until        spec.Instant `json:"until,omitempty" doc:"Created before."`
+}

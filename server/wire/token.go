@@ -1,0 +1,27 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A TokenRequest asks for a token for a user or an agent; with neither, for the caller.
+type TokenRequest struct {
+	User        string        `json:"user,omitempty"`
+	Agent       string        `json:"agent,omitempty"`
+	TTL         spec.Duration `json:"ttl,omitempty" doc:"How long it lasts."`
+	Description string        `json:"description,omitempty"`
+}
+
+// A Token describes a token. Only the reply that makes it holds its text.
+type Token struct {
+	ID          string    `json:"id"`
+	Token       string    `json:"token,omitempty"`
+	User        string    `json:"user,omitempty"`
+	Agent       string    `json:"agent,omitempty"`
+	Description string    `json:"description,omitempty"`
+	CreatedBy   string    `json:"created_by"`
+	CreatedAt   time.Time `json:"created_at"`
+	ExpiresAt   time.Time `json:"expires_at,omitzero"`
+}
