@@ -120,6 +120,8 @@ type Meta struct {
 	DisplayNames map[string]string `json:"display_names,omitempty" doc:"The name to show, by language tag."`
 	Descriptions map[string]string `json:"descriptions,omitempty" doc:"The description to show, by language tag."`
 	Version      int64             `json:"version,omitempty" readOnly:"true" doc:"Set by the server; it rises with each change."`
+
+	unknown unknowns // set by Parse
 }
 
 // Metadata implements Definition.
