@@ -98,12 +98,12 @@ const MaxInlineLog = 16 << 10
 // A Result is how an attempt ended. Its texts are valid UTF-8 with no NUL, and secrets are masked.
 type Result struct {
 	AttemptID
-	// CANCELLED means that the agent stopped it on order. An agent that shuts down reports a wait
-	// for a file as ABORTED, and the server hands it out again.
+	// CANCELLED means that the agent stopped it on order.
 	State    spec.State `json:"state" enum:"SUCCEEDED,WARNING,ERROR,ABORTED,CANCELLED"`
 	Reason   string     `json:"reason,omitempty"`
 	Message  string     `json:"message,omitempty"`
 	ExitCode *int       `json:"exit_code,omitempty"`
+	Released bool       `json:"released,omitempty" doc:"With ABORTED: a wait for a file was cut short by the agent's own stop or crash, so it is handed out again."`
 
 	Output      []string            `json:"output,omitempty"`
 	Set         map[string][]string `json:"set,omitempty" doc:"The set.NAME lines, in order, by name."`
