@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"sync"
@@ -25,6 +26,9 @@ func (f Field) Computed() bool { return f.Tag.Get("readOnly") != "" }
 
 // Block is the name of the attribute's repeated HCL block, if it is a list of objects.
 func (f Field) Block() string { return f.Tag.Get("block") }
+
+// HCLName is the attribute's name in Terraform's configuration, plans and state.
+func (f Field) HCLName() string { return cmp.Or(f.Block(), f.Name) }
 
 var fieldsByType sync.Map
 
