@@ -47,7 +47,7 @@ type Client struct {
 // New checks the configuration. It makes no call.
 func New(config Config) (*Client, error) {
 	c := &Client{retryFor: cmp.Or(config.RetryFor, DefaultRetryFor), userAgent: cmp.Or(config.UserAgent, "tejun")}
-	for _, text := range strings.Fields(strings.ReplaceAll(strings.Join(config.URLs, ","), ",", " ")) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(config.URLs, ","), ",", " ")) {
 		if err := checkURL(text, config.AllowHTTP); err != nil {
 			return nil, err
 		}

@@ -1,0 +1,42 @@
+VERSION ?= 0.1.0
+PKG     ?= ./...
+BINDIR  ?= $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
+# Terraform and OpenTofu both look here with no configuration.
+PLUGINS ?= $(HOME)/.terraform.d/plugins
+
+provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+
+.PHONY: help demo build install install-provider test lint bench soak clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: build ## Apply examples/quickstart with Terraform and run it, on a server that is thrown away
+	@.scripts/demo
+
+build: ## Build bin/tejun and bin/terraform-provider-tejun
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./server/cmd/tejun ./provider/cmd/terraform-provider-tejun
+
+install: build install-provider ## Install tejun in BINDIR, and the provider where terraform and tofu find it
+	mkdir -p '$(BINDIR)'
+	install bin/tejun '$(BINDIR)/tejun'
+	@command -v tejun >/dev/null || echo 'Add $(BINDIR) to your PATH.'
+
+install-provider: build
+	mkdir -p '$(provider_dir)'
+	install bin/terraform-provider-tejun '$(provider_dir)/terraform-provider-tejun_v$(VERSION)'
+
+test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
+	go test -timeout 20m $(PKG)
+
+lint: ## Run the linters
+	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG)
+
+bench: ## Run the benchmarks, one package at a time
+	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(PKG)
+
+soak: ## Run every test, with the long ones that inject faults
+	go test -tags soak -p 1 -timeout 2h $(PKG)
+
+clean: ## Remove bin/
+	rm -rf bin

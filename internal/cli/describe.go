@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// title is what a person calls a request: a run by its name, any other by its path.
+func title(r wire.Request) string { return cmp.Or(r.Path, r.Name, r.Ref().Name) }
+
+// subject names a request in a sentence.
+func subject(r wire.Request) string {
+	if r.ID == r.RootID {
+		return fmt.Sprintf("Run %d (%s)", r.ID, title(r))
+	}
+	return fmt.Sprintf("Step %s of run %d", r.Path, r.RootID)
+}
+
+// stateCell is a state with a sign, so that it reads without colour too.
+func stateCell(state spec.State) cell {
+	sign, tone := "●", cyan
+	switch state {
+	case spec.Succeeded:
+		sign, tone = "✓", green
+	case spec.Warning:
+		sign, tone = "!", yellow
+	case spec.Error, spec.Aborted, spec.Expired:
+		sign, tone = "✗", red
+	case spec.Cancelled, spec.Terminated:
+		sign, tone = "■", magenta
+	case spec.Blocked, spec.Hold, spec.Holding:
+		sign, tone = "◆", yellow
+	case spec.Waiting, spec.Ready:
+		sign, tone = "○", faint
+	}
+	return cell{sign + " " + string(state), tone}
+}
+
+// remarks is what else there is to say of a request's state.
+func remarks(r wire.Request) string {
+	var parts []string
+	if r.Reused {
+		parts = append(parts, "kept")
+	}
+	if r.Attempt > 1 {
+		parts = append(parts, fmt.Sprintf("attempt %d", r.Attempt))
+	}
+	if r.ExitCode != nil && *r.ExitCode != 0 && !strings.Contains(r.Reason, strconv.Itoa(*r.ExitCode)) {
+		parts = append(parts, fmt.Sprintf("exit code %d", *r.ExitCode))
+	}
+	for _, text := range []string{r.Reason, r.Message} {
+		if text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// took is how long a request ran, or has run so far.
+func took(r wire.Request, now time.Time) string {
+	if r.StartedAt.IsZero() || r.Reused {
+		return ""
+	}
+	if !r.EndedAt.IsZero() {
+		now = r.EndedAt
+	}
+	return length(now.Sub(r.StartedAt))
+}
+
+// length writes a duration to about two figures.
+func length(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch d = max(d, 0); {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Truncate(time.Second/10).Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+	case d < day:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+	return fmt.Sprintf("%dd%02dh", d/day, d%day/time.Hour)
+}
+
+// clock writes an instant in this machine's zone.
+func clock(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("2006-01-02 15:04:05 MST")
+}
+
+// figure writes a number with its thousands set apart.
+func figure(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", figure(n/1000), n%1000)
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return figure(n) + " " + noun
+}
+
+// shorten keeps a text that shares its line with others from flooding the screen.
+func shorten(text string) string { return ansi.Truncate(clean(text), 160, "…") }

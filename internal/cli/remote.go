@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+)
+
+// A remote is how to reach the servers, as the flags give it.
+type remote struct {
+	config    client.Config
+	tokenFile string
+}
+
+func (r *remote) addFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&r.config.URLs, "url", nil, "the server's `URL`; several, joined by commas, are tried in turn")
+	flags.StringVar(&r.config.Token, "token", "", "the `token`; other users of this host can see a flag, so prefer TEJUN_TOKEN")
+	flags.StringVar(&r.tokenFile, "token-file", "", "a `file` that holds the token, in place of --token")
+	flags.StringVar(&r.config.CAFile, "ca-file", "", "a PEM `file` of the certificates to trust")
+	flags.BoolVar(&r.config.AllowHTTP, "allow-http", false, "send the token over plain HTTP beyond loopback")
+	flags.DurationVar(&r.config.RetryFor, "retry-for", 10*time.Second, "how long to go on trying while no server answers")
+}
+
+// connect makes a client from the flags of remote.addFlags.
+func (a *app) connect() (*client.Client, error) {
+	config := a.remote.config
+	config.UserAgent = "tejun/" + a.version
+	config.RetryFor = max(config.RetryFor, time.Nanosecond) // to the client, zero means its default
+	if a.remote.tokenFile != "" {
+		token, err := os.ReadFile(a.remote.tokenFile)
+		if err != nil {
+			return nil, fmt.Errorf("the token file: %w", err)
+		}
+		config.Token = string(token)
+	}
+	return client.New(config)
+}
+
+// clientCommand gives cmd the flags that reach a server, and --json, and has it call run.
+func (a *app) clientCommand(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
+	a.jsonFlag(cmd)
+	a.remote.addFlags(cmd.Flags())
+	cmd.Flags().SortFlags = false
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := a.connect()
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(cmd.Context(), c, args)
+	}
+	return cmd
+}
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+}
+
+// explain is an error's text, with the remedy if that lies in the flags.
+func (r *remote) explain(err error) string {
+	if client.Status(err) == http.StatusUnauthorized && r.config.Token == "" && r.tokenFile == "" {
+		return "no token is given: set TEJUN_TOKEN"
+	}
+	if errors.As(err, new(x509.UnknownAuthorityError)) {
+		return err.Error() + ": name its CA with --ca-file"
+	}
+	return err.Error()
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func parseID(text string) (int64, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || id < 1 {
+		return 0, fmt.Errorf("%q is not an id: `tejun runs` lists them", text)
+	}
+	return id, nil
+}
+
+// findRequest returns the request that the arguments `ID [PATH]` name.
+func findRequest(ctx context.Context, c *client.Client, args []string) (wire.Request, error) {
+	id, err := parseID(args[0])
+	if err != nil {
+		return wire.Request{}, err
+	}
+	top, err := c.Request(ctx, id)
+	if err != nil || len(args) == 1 {
+		return top, err
+	}
+	path := strings.Trim(top.Path+"/"+args[1], "/")
+	for request, err := range c.Requests(ctx, wire.RequestFilter{RootID: top.RootID}) {
+		if err != nil || request.Path == path {
+			return request, err
+		}
+	}
+	return top, fmt.Errorf("run %d has started no step at %q: `tejun show %[1]d` lists them", top.RootID, path)
+}
+
+// firstRequests returns no more than limit of those that a filter chooses.
+func firstRequests(ctx context.Context, c *client.Client, filter wire.RequestFilter, limit int) ([]wire.Request, error) {
+	const longestPage = 1000
+	filter.Limit = min(limit, longestPage)
+	requests := []wire.Request{}
+	for request, err := range c.Requests(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if requests = append(requests, request); len(requests) == limit {
+			break
+		}
+	}
+	return requests, nil
+}
+
+func statesWhere(keep func(spec.State) bool) (states []spec.State) {
+	for _, state := range spec.States {
+		if keep(state) {
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+var (
+	endedStates      = statesWhere(spec.State.Ended)
+	unfinishedStates = statesWhere(func(s spec.State) bool { return !s.Ended() })
+	restartStates    = statesWhere(func(s spec.State) bool { return s.Ended() && s != spec.Succeeded })
+)

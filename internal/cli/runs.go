@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register(groupRuns, runsCommand) }
+
+var stateGroups = map[string][]spec.State{
+	"ACTIVE": unfinishedStates,
+	"FAILED": {spec.Error, spec.Aborted, spec.Expired},
+}
+
+func runsCommand(a *app) *cobra.Command {
+	var (
+		filter       wire.RequestFilter
+		states       []string
+		since, until string
+		limit        int
+	)
+	cmd := &cobra.Command{
+		Use:     "runs",
+		Short:   "List runs, newest first",
+		Example: "  tejun runs --state failed --since 12h\n  tejun runs --job-set month-end-close --business-date 2027-03-31",
+		Args:    argsBetween(0, 0),
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&states, "state", nil, "only these `states`; active is any unfinished one, failed is ERROR, ABORTED or EXPIRED")
+	flags.StringVar(&filter.Job, "job", "", "only runs of this `job`")
+	flags.StringVar(&filter.JobSet, "job-set", "", "only runs of this job `set`")
+	flags.StringVar(&filter.Trigger, "trigger", "", "only runs that this `trigger` submitted")
+	flags.StringVar(&filter.Application, "application", "", "only runs in this `application`")
+	flags.StringVar(&filter.Category, "category", "", "only this `category` and those below it")
+	flags.StringVar(&filter.BusinessDate, "business-date", "", "only runs for this `date`")
+	flags.StringVar(&since, "since", "", "submitted at or after this `time`: 12h ago as 12h, a date, or an RFC 3339 instant")
+	flags.StringVar(&until, "until", "", "submitted before this `time`")
+	flags.IntVarP(&limit, "limit", "n", 20, "the most runs to list")
+	completeFlag(cmd, "state", choices(append([]spec.State{"active", "failed"}, spec.States...)...))
+	for flag, kind := range map[string]spec.Kind{"job": spec.Jobs, "job-set": spec.JobSets, "trigger": spec.Triggers, "application": spec.Applications} {
+		completeFlag(cmd, flag, a.completeWith(names(kind)))
+	}
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		if limit < 1 {
+			return errors.New("--limit must be 1 or more")
+		}
+		if filter.State, err = parseStates(states); err != nil {
+			return err
+		}
+		if filter.Since, err = parseTime("--since", since, time.Now(), -1); err != nil {
+			return err
+		}
+		if filter.Until, err = parseTime("--until", until, time.Now(), -1); err != nil {
+			return err
+		}
+		runs, err := firstRequests(ctx, c, filter, limit+1)
+		if err != nil {
+			return err
+		}
+		if len(runs) > limit {
+			runs = runs[:limit]
+			defer a.hint("There are older runs: raise --limit.")
+		}
+		return a.printRuns(runs)
+	})
+}
+
+func (a *app) printRuns(runs []wire.Request) error {
+	if a.json {
+		return a.out.printJSON(runs)
+	}
+	if len(runs) == 0 {
+		a.hint("There are no such runs.")
+		return nil
+	}
+	rows := make([][]cell, len(runs))
+	for i, r := range runs {
+		note := remarks(r)
+		if r.RestartedBy != 0 {
+			note = fmt.Sprintf("restarted as %d", r.RestartedBy)
+		}
+		rows[i] = cells(strconv.FormatInt(r.ID, 10), title(r), "", r.BusinessDate, clock(r.CreatedAt), took(r, time.Now()),
+			cmp.Or(r.Trigger, r.SubmittedBy), shorten(note))
+		rows[i][2] = stateCell(r.State)
+	}
+	a.out.printTable([]string{"ID", "NAME", "STATE", "FOR", "SUBMITTED", "TOOK", "BY", ""}, rows)
+	return nil
+}
+
+func parseStates(texts []string) (states []spec.State, err error) {
+	for _, text := range texts {
+		name := strings.ToUpper(strings.TrimSpace(text))
+		switch {
+		case stateGroups[name] != nil:
+			states = append(states, stateGroups[name]...)
+		case slices.Contains(spec.States, spec.State(name)):
+			states = append(states, spec.State(name))
+		default:
+			return nil, fmt.Errorf("--state: %q is not active, failed or one of %v", text, spec.States)
+		}
+	}
+	return states, nil
+}
+
+// parseTime reads an instant, a local date or time, or a duration before (direction -1) or after (1) now.
+func parseTime(flag, text string, now time.Time, direction time.Duration) (spec.Instant, error) {
+	if text == "" {
+		return "", nil
+	}
+	if d, err := spec.Duration(text).Parse(); err == nil {
+		return spec.Instant(now.Add(direction * d).Format(time.RFC3339Nano)), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return spec.Instant(t.Format(time.RFC3339Nano)), nil
+		}
+	}
+	return "", fmt.Errorf("%s: %q is not a time such as 90m, 2027-03-31, \"2027-03-31 22:00\" or 2027-03-31T22:00:00Z", flag, text)
+}
