@@ -1,0 +1,143 @@
+package access
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// Allows reports whether the caller has a privilege on an object. Every interface asks this.
+func (p *Policy) Allows(caller Caller, privilege string, object Object) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	if p.has(caller, adminRight) {
+		return true
+	}
+	if privilege == Admin || privilege == Write && AdminOnly(object.Kind) {
+		return false
+	}
+	for on := range object.selectors() {
+		if p.has(caller, right{privilege, on}) {
+			return true
+		}
+	}
+	return false
+}
+
+// AllowsSystem reports whether the caller has a privilege on *.
+func (p *Policy) AllowsSystem(caller Caller, privilege string) bool {
+	return p.Allows(caller, privilege, Object{})
+}
+
+// Disabled reports whether a user is defined, and disabled.
+func (p *Policy) Disabled(user string) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.users[user] != nil && p.users[user].Disabled
+}
+
+// InRole reports whether the caller is a member of a role. Being an admin makes no one a member.
+func (p *Policy) InRole(caller Caller, role string) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for roles := range p.memberships(caller) {
+		if roles[role] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Roles lists the caller's roles, sorted.
+func (p *Policy) Roles(caller Caller) []string {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	var names []string
+	for roles := range p.memberships(caller) {
+		for role := range roles {
+			names = append(names, role)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Readable says which definitions of a kind the caller may read: all, or those that have one of
+// the names or are at or below one of the categories. The lists are in no order, and may repeat.
+func (p *Policy) Readable(caller Caller, kind spec.Kind) (all bool, names, categories []string) {
+	if p.Allows(caller, Read, Object{Kind: kind}) {
+		return true, nil, nil
+	}
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for roles := range p.memberships(caller) {
+		for role := range roles {
+			for on := range p.readable[role] {
+				switch on.head {
+				case string(kind):
+					names = append(names, on.tail)
+				case byCategory:
+					categories = append(categories, on.tail)
+				}
+			}
+		}
+	}
+	return false, names, categories
+}
+
+// KeepsAnAdmin reports whether, after a change, some user who is not disabled would be an admin.
+// OIDC groups do not count, since nothing here says that they have members.
+func (p *Policy) KeepsAnAdmin(change Change) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer p.apply(p.apply(change))
+	for name := range p.holders[adminRight] {
+		if role := p.roles[name]; role != nil && slices.ContainsFunc(role.Users, p.enabled) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Policy) enabled(user string) bool { return p.users[user] != nil && !p.users[user].Disabled }
+
+// memberships gives the caller's sets of roles: one by name, and one for each OIDC group.
+func (p *Policy) memberships(caller Caller) iter.Seq[map[string]int] {
+	return func(yield func(map[string]int) bool) {
+		user := p.users[caller.User]
+		if caller.Agent != "" || user != nil && (user.Disabled || !yield(p.rolesOfUser[caller.User])) {
+			return
+		}
+		for _, group := range caller.Groups {
+			if !yield(p.rolesOfGroup[group]) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Policy) has(caller Caller, wanted right) bool {
+	holders := p.holders[wanted]
+	if len(holders) == 0 {
+		return false
+	}
+	for roles := range p.memberships(caller) {
+		if intersect(roles, holders) {
+			return true
+		}
+	}
+	return false
+}
+
+func intersect(a, b map[string]int) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	for key := range a {
+		if b[key] > 0 {
+			return true
+		}
+	}
+	return false
+}

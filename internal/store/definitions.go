@@ -1,0 +1,153 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A Definition is one definition as it was from one revision on.
+type Definition struct {
+	Kind     spec.Kind
+	Name     string
+	Category string
+	Revision int64 // its place among the changes to all definitions
+	Version  int64 // its place among the versions of this name
+
+	Retired bool // deleted, but still referred to
+	Gone    bool // deleted altogether
+
+	Raw     json.RawMessage   // as it was sent, less the version and the write-only attributes
+	Secrets map[string]string // sealed, by location: dsn_wo, values_wo.password, webhook.url_wo
+
+	// Since is the revision from which others have found it as they do now: that of its creation or,
+	// for a credential, of the last change to its look-up attributes.
+	Since int64
+
+	Author       string   // who saved this version
+	AuthorGroups []string // their OIDC groups at the time
+	SavedAt      time.Time
+	Creator      string
+	CreatedAt    time.Time
+}
+
+// Ref names the definition.
+func (d *Definition) Ref() spec.Ref { return spec.Ref{Kind: d.Kind, Name: d.Name} }
+
+// A Mark says how far the definitions and the tokens have changed.
+type Mark struct {
+	Revision    int64 // the number of changes to definitions
+	Revocations int64 // the number of times that tokens were revoked
+}
+
+// Mark reads the latest mark.
+func (s *Store) Mark(ctx context.Context) (mark Mark, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT revision, revocations FROM catalog`).Scan(&mark.Revision, &mark.Revocations)
+	return mark, err
+}
+
+// LockCatalog keeps all others from changing definitions or tokens until the transaction ends.
+func (t *Tx) LockCatalog(ctx context.Context) (mark Mark, err error) {
+	err = t.QueryRowContext(ctx, `SELECT revision, revocations FROM catalog FOR UPDATE`).Scan(&mark.Revision, &mark.Revocations)
+	return mark, err
+}
+
+const selectDefinitions = `
+	SELECT kind, name, category, revision, version, state = 'retired', state = 'gone', body, secrets,
+		since, author, author_groups, saved_at, creator, created_at
+	FROM definitions `
+
+func (s *Store) eachDefinition(ctx context.Context, each func(Definition), where string, args ...any) error {
+	rows, err := s.db.QueryContext(ctx, selectDefinitions+where, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var d Definition
+		var secrets []byte
+		err := rows.Scan(&d.Kind, &d.Name, &d.Category, &d.Revision, &d.Version, &d.Retired, &d.Gone, (*[]byte)(&d.Raw), &secrets,
+			&d.Since, &d.Author, (*pq.StringArray)(&d.AuthorGroups), &d.SavedAt, &d.Creator, &d.CreatedAt)
+		if err == nil && secrets != nil {
+			err = json.Unmarshal(secrets, &d.Secrets)
+		}
+		if err != nil {
+			return err
+		}
+		d.SavedAt, d.CreatedAt = d.SavedAt.UTC(), d.CreatedAt.UTC()
+		each(d)
+	}
+	return rows.Err()
+}
+
+// ChangesAfter gives the latest state of each definition that has changed since a revision, all as
+// of one moment. The highest revision among them is that moment's.
+func (s *Store) ChangesAfter(ctx context.Context, revision int64, each func(Definition)) error {
+	return s.eachDefinition(ctx, each, `WHERE revision > $1 AND replaced IS NULL`, revision)
+}
+
+// Rollback gives what turns the definitions of some kinds at one revision into those at an earlier
+// one: each that changed in between as it was, or as gone if it had not been made yet.
+func (s *Store) Rollback(ctx context.Context, kinds []spec.Kind, from, to int64, each func(Definition)) error {
+	const firstRowOfEachChanged = `
+		WHERE revision IN (
+			SELECT coalesce(
+				(SELECT max(revision) FROM definitions old WHERE (old.kind, old.name) = (new.kind, new.name) AND old.revision <= $2),
+				min(revision))
+			FROM definitions new
+			WHERE revision > $2 AND revision <= $1 AND kind = ANY($3)
+			GROUP BY kind, name)`
+	return s.eachDefinition(ctx, func(d Definition) {
+		d.Gone = d.Gone || d.Revision > to
+		each(d)
+	}, firstRowOfEachChanged, from, to, pq.Array(kinds))
+}
+
+// Latest returns the last state of a name, gone or not, and nil if it has never been used.
+func (s *Store) Latest(ctx context.Context, ref spec.Ref) (latest *Definition, err error) {
+	err = s.eachDefinition(ctx, func(d Definition) { latest = &d },
+		`WHERE kind = $1 AND name = $2 AND replaced IS NULL`, ref.Kind, ref.Name)
+	return latest, err
+}
+
+// Versions lists the versions of a name that were saved before a revision, newest first.
+func (s *Store) Versions(ctx context.Context, ref spec.Ref, before int64, limit int) (versions []Definition, err error) {
+	err = s.eachDefinition(ctx, func(d Definition) { versions = append(versions, d) },
+		`WHERE kind = $1 AND name = $2 AND revision < $3 AND state = 'live' ORDER BY revision DESC LIMIT $4`,
+		ref.Kind, ref.Name, before, limit)
+	return versions, err
+}
+
+// SaveDefinition records a change under the definition's revision, which must be the next.
+// The catalog must be locked.
+func (t *Tx) SaveDefinition(ctx context.Context, d *Definition) error {
+	state := "live"
+	if d.Gone {
+		state = "gone"
+	} else if d.Retired {
+		state = "retired"
+	}
+	var secrets sql.NullString
+	if len(d.Secrets) > 0 && !d.Gone {
+		encoded, err := json.Marshal(d.Secrets)
+		if err != nil {
+			return err
+		}
+		secrets = sql.NullString{String: string(encoded), Valid: true}
+	}
+	// Reading from replaced makes that update come before the insert.
+	_, err := t.ExecContext(ctx, `
+		WITH marked AS (UPDATE catalog SET revision = $3),
+		replaced AS (UPDATE definitions SET replaced = $3, secrets = NULL WHERE kind = $1 AND name = $2 AND replaced IS NULL RETURNING 1)
+		INSERT INTO definitions (kind, name, revision, version, state, category, body, secrets,
+			since, author, author_groups, saved_at, creator, created_at)
+		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14 FROM (SELECT count(*) FROM replaced) done`,
+		d.Kind, d.Name, d.Revision, d.Version, state, d.Category, string(d.Raw), secrets,
+		d.Since, d.Author, pq.StringArray(d.AuthorGroups), d.SavedAt, d.Creator, d.CreatedAt)
+	return err
+}

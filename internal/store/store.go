@@ -1,0 +1,125 @@
+// Package store holds all of Tejun's SQL, and its migrations.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+)
+
+const (
+	maxConnections = 20
+	connectTimeout = 10 * time.Second
+)
+
+// A Store is a server's connection to PostgreSQL.
+type Store struct {
+	db  *sqlx.DB
+	url string
+
+	clock clock
+	bus   bus
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Open connects to PostgreSQL and brings its schema up to date.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pq.NewConfig(url)
+	if err != nil || url == "" {
+		// The driver's message may quote the password.
+		return nil, errors.New("the database URL is not valid; write one like postgres://user:password@host:5432/tejun?sslmode=verify-full")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	connector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: sqlx.NewDb(sql.OpenDB(connector), "postgres"), url: url}
+	s.db.SetMaxOpenConns(maxConnections)
+	s.db.SetMaxIdleConns(maxConnections)
+
+	if err := s.setClock(ctx); err != nil {
+		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
+		return nil, errors.Join(fmt.Errorf("cannot reach PostgreSQL at %s:%d: %s", config.Host, config.Port, cause), s.db.Close())
+	}
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stop = stop
+	s.bus.init()
+	s.background.Go(func() { s.keepClock(background) })
+	s.background.Go(func() { s.send(background) })
+	s.background.Go(func() { s.receive(background) })
+	return s, nil
+}
+
+// Close ends the store's connections.
+func (s *Store) Close() error {
+	s.stop()
+	s.background.Wait()
+	return s.db.Close()
+}
+
+// A Tx is a transaction. SQL that must be part of another's transaction is a method of it.
+type Tx struct {
+	*sqlx.Tx
+}
+
+// InTx runs f in a transaction, which is committed if f returns nil.
+func (s *Store) InTx(ctx context.Context, f func(tx *Tx) error) error {
+	tx, err := s.db.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := f(&Tx{tx}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Unavailable reports whether an error means that PostgreSQL cannot serve just now, so that the
+// same call may succeed later.
+func Unavailable(err error) bool {
+	if refusal := pq.As(err); refusal != nil {
+		switch refusal.Code.Class() {
+		case "08", "53", "57": // connection, resources, shutting down or starting up
+			return true
+		}
+		return refusal.Code == "25006" // a standby, after a failover
+	}
+	var network net.Error
+	return errors.As(err, &network) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// Text makes any string fit for a text column, which takes neither NUL nor invalid UTF-8.
+func Text(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// pause waits, and reports false if the context ends first.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
