@@ -15,8 +15,8 @@ func definitionPath(kind spec.Kind, name string) string {
 }
 
 // Get returns a definition as it was sent, with its version.
-func (c *Client) Get(ctx context.Context, kind spec.Kind, name string) (stored json.RawMessage, err error) {
-	err = c.Do(ctx, http.MethodGet, definitionPath(kind, name), nil, &stored)
+func (c *Client) Get(ctx context.Context, kind spec.Kind, name string, options ...Option) (stored json.RawMessage, err error) {
+	err = c.Do(ctx, http.MethodGet, definitionPath(kind, name), nil, &stored, options...)
 	return stored, err
 }
 

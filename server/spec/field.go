@@ -13,6 +13,8 @@ type Field struct {
 	Index []int        // for reflect.Value.FieldByIndex
 	Type  reflect.Type // with any pointer removed
 	Tag   reflect.StructTag
+
+	Pointer bool // its zero value differs from its absence
 }
 
 // Required reports whether the attribute must be given.
@@ -50,10 +52,11 @@ func Fields(t reflect.Type) []Field {
 		if name == "" || name == "-" {
 			continue
 		}
-		if f.Type.Kind() == reflect.Pointer {
+		pointer := f.Type.Kind() == reflect.Pointer
+		if pointer {
 			f.Type = f.Type.Elem()
 		}
-		fields = append(fields, Field{Name: name, Index: f.Index, Type: f.Type, Tag: f.Tag})
+		fields = append(fields, Field{Name: name, Index: f.Index, Type: f.Type, Tag: f.Tag, Pointer: pointer})
 	}
 	fieldsByType.Store(t, fields)
 	return fields

@@ -1,0 +1,127 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tejun-scheduler/tejun/provider/internal/shape"
+	"github.com/tejun-scheduler/tejun/server/client"
+)
+
+// A definitionResource manages one definition. Its configuration is validated in server.go.
+type definitionResource struct{ *collection }
+
+var identityType = tftypes.Object{AttributeTypes: map[string]tftypes.Type{"name": tftypes.String}}
+
+func identityOf(doc shape.Document) tftypes.Value {
+	return tftypes.NewValue(identityType, map[string]tftypes.Value{"name": tftypes.NewValue(tftypes.String, doc.Text("name"))})
+}
+
+func (r *definitionResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = r.typeName()
+}
+
+func (r *definitionResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	attributes, blocks := r.shape.Schema()
+	name := attributes["name"].(schema.StringAttribute)
+	name.PlanModifiers = []planmodifier.String{stringplanmodifier.RequiresReplace()}
+	attributes["name"] = name
+	resp.Schema = schema.Schema{MarkdownDescription: r.kind.Doc(), Attributes: attributes, Blocks: blocks}
+}
+
+func (r *definitionResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema.Attributes = map[string]identityschema.Attribute{
+		"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The name of the " + r.kind.Noun() + "."},
+	}
+}
+
+// document converts a value that is known in full.
+func (c *collection) document(value tftypes.Value) shape.Document {
+	doc, _ := c.shape.JSON(value)
+	return doc
+}
+
+// Create and Update send the plan, not the configuration, which ignore_changes does not reach.
+func (r *definitionResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	plan := r.document(req.Plan.Raw).Without("version")
+	version, err := r.create(ctx, plan, r.document(req.Config.Raw))
+	if resp.Diagnostics = r.cannot("create", plan, err); err == nil {
+		resp.Identity.Raw = identityOf(plan)
+		resp.Diagnostics = applied(ctx, &resp.State, req.Plan, version)
+	}
+}
+
+func (r *definitionResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	plan := r.document(req.Plan.Raw).Without("version")
+	version, err := r.update(ctx, r.document(req.State.Raw), plan, r.document(req.Config.Raw))
+	resp.Identity.Raw = identityOf(plan)
+	if resp.Diagnostics = r.cannot("update", plan, err); err == nil {
+		resp.Diagnostics = applied(ctx, &resp.State, req.Plan, version)
+	}
+}
+
+func applied(ctx context.Context, state *tfsdk.State, plan tfsdk.Plan, version int64) diag.Diagnostics {
+	state.Raw = plan.Raw
+	return state.SetAttribute(ctx, path.Root("version"), version)
+}
+
+func (r *definitionResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state := r.document(req.State.Raw)
+	resp.Diagnostics = r.cannot("delete", state, r.delete(ctx, state))
+}
+
+func (r *definitionResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	state := r.document(req.State.Raw)
+	resp.Identity.Raw = identityOf(state)
+	stored, err := r.get(ctx, state.Text("name"))
+	switch {
+	case err == nil:
+		resp.State.Raw, err = r.refreshed(req.State.Raw, stored)
+	case errors.Is(err, errUnknownServer):
+		resp.Diagnostics.AddWarning("Not refreshed", "The plan is against the saved state, as "+err.Error()+".")
+		return
+	case client.Status(err) == http.StatusNotFound:
+		if err = r.confirmGone(ctx, state); err == nil {
+			resp.State.RemoveResource(ctx)
+		}
+	}
+	resp.Diagnostics = r.cannot("read", state, err)
+}
+
+// refreshed is what the server has, unless that is what an import has made the state of.
+func (r *definitionResource) refreshed(state tftypes.Value, stored shape.Document) (tftypes.Value, error) {
+	if imported, err := r.imported(stored); err != nil || r.document(imported).Equal(r.document(state)) {
+		return state, err
+	}
+	return r.shape.Value(stored)
+}
+
+func (c *collection) imported(stored shape.Document) (tftypes.Value, error) {
+	return c.shape.Value(c.shape.WithoutBlanks(stored))
+}
+
+func (r *definitionResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	name := req.ID
+	if name == "" {
+		if resp.Diagnostics = req.Identity.GetAttribute(ctx, path.Root("name"), &name); resp.Diagnostics.HasError() {
+			return
+		}
+	}
+	stored, err := r.get(ctx, name)
+	if err == nil {
+		resp.Identity.Raw = identityOf(stored)
+		resp.State.Raw, err = r.imported(stored)
+	}
+	resp.Diagnostics = r.cannot("import", shape.Document{"name": name}, err)
+}
