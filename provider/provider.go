@@ -128,7 +128,10 @@ func (p *tejunProvider) Actions(context.Context) []func() action.Action {
 }
 
 func (p *tejunProvider) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{}
+	return []func() function.Function{
+		func() function.Function { return nextFires{} },
+		func() function.Function { return holidayDates{} },
+	}
 }
 
 func forEachKind[T any](p *tejunProvider, build func(*collection) T) []func() T {

@@ -1,0 +1,3 @@
+data "tejun_agent" "batch1" {
+  name = "batch1"
+}

@@ -1,0 +1,3 @@
+data "tejun_application" "finance" {
+  name = "finance"
+}

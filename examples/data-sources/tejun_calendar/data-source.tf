@@ -1,0 +1,3 @@
+data "tejun_calendar" "tokyo" {
+  name = "tokyo"
+}

@@ -1,0 +1,3 @@
+data "tejun_connection" "ledger" {
+  name = "ledger"
+}

@@ -1,0 +1,3 @@
+data "tejun_credential" "ledger" {
+  name = "ledger-batch"
+}

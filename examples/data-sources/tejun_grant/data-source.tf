@@ -1,0 +1,3 @@
+data "tejun_grant" "operate_finance" {
+  name = "operate-finance"
+}

@@ -1,0 +1,3 @@
+data "tejun_job" "extract" {
+  name = "extract"
+}

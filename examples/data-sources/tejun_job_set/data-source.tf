@@ -1,0 +1,3 @@
+data "tejun_job_set" "close" {
+  name = "month-end-close"
+}

@@ -1,0 +1,3 @@
+data "tejun_notification" "finance" {
+  name = "finance-alerts"
+}

@@ -1,0 +1,3 @@
+data "tejun_role" "operators" {
+  name = "operators"
+}

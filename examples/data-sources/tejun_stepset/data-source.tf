@@ -1,0 +1,3 @@
+data "tejun_stepset" "post" {
+  name = "post"
+}

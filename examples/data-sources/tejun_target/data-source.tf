@@ -1,0 +1,3 @@
+data "tejun_target" "ledger" {
+  name = "ledger-db"
+}

@@ -1,0 +1,3 @@
+data "tejun_trigger" "close" {
+  name = "month-end-close"
+}

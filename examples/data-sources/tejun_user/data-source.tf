@@ -1,0 +1,3 @@
+data "tejun_user" "night_desk" {
+  name = "night-desk@example.com"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_agent.batch1
+  id = "batch1"
+}

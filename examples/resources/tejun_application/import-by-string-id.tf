@@ -1,0 +1,4 @@
+import {
+  to = tejun_application.finance
+  id = "finance"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_calendar.tokyo
+  id = "tokyo"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_connection.ledger
+  id = "ledger"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_credential.ledger
+  id = "ledger-batch"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_grant.operate_finance
+  id = "operate-finance"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_job.extract
+  id = "extract"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_job_set.close
+  id = "month-end-close"
+}

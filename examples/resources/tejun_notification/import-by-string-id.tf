@@ -1,0 +1,4 @@
+import {
+  to = tejun_notification.finance
+  id = "finance-alerts"
+}

@@ -1,0 +1,4 @@
+import {
+  to = tejun_role.operators
+  id = "operators"
+}

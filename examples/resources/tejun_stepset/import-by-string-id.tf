@@ -1,0 +1,4 @@
+import {
+  to = tejun_stepset.post
+  id = "post"
+}

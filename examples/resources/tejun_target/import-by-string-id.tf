@@ -1,0 +1,4 @@
+import {
+  to = tejun_target.ledger
+  id = "ledger-db"
+}

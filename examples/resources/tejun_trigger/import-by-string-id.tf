@@ -1,0 +1,4 @@
+import {
+  to = tejun_trigger.close
+  id = "month-end-close"
+}

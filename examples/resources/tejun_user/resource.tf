@@ -1,0 +1,4 @@
+resource "tejun_user" "night_desk" {
+  name   = "night-desk@example.com"
+  locale = "ja"
+}
