@@ -3,8 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -12,7 +15,7 @@ import (
 )
 
 func parseID(text string) (int64, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
+	id, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
 	if err != nil || id < 1 {
 		return 0, fmt.Errorf("%q is not an id: `tejun runs` lists them", text)
 	}
@@ -68,3 +71,26 @@ var (
 	unfinishedStates = statesWhere(func(s spec.State) bool { return !s.Ended() })
 	restartStates    = statesWhere(func(s spec.State) bool { return s.Ended() && s != spec.Succeeded })
 )
+
+// requestCommand is clientCommand for a command whose arguments are `ID [PATH]`.
+func (a *app) requestCommand(cmd *cobra.Command, run func(context.Context, *client.Client, wire.Request) error) *cobra.Command {
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		request, err := findRequest(ctx, c, args)
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, request)
+	})
+}
+
+// subtree yields a request and all below it, parents first; given states, only those in them.
+func subtree(ctx context.Context, c *client.Client, top wire.Request, states ...spec.State) iter.Seq2[wire.Request, error] {
+	return func(yield func(wire.Request, error) bool) {
+		for r, err := range c.Requests(ctx, wire.RequestFilter{RootID: top.RootID, State: states}) {
+			below := top.Path == "" || strings.HasPrefix(r.Path+"/", top.Path+"/")
+			if (below || err != nil) && !yield(r, err) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// The lines that a tree takes beyond those of its outline: the heading, and the totals.
+const treeMargin = 2
+
+// A tree lays an outline out as rows.
+type tree struct {
+	children map[int64][]wire.Request
+	folds    map[int64]wire.Counts
+	now      time.Time
+	rows     [][]cell
+}
+
+// treeLines draws an outline: a heading, a line for each request and fold, and the totals.
+func (s *screen) treeLines(outline wire.Outline, now time.Time) []string {
+	t := tree{children: map[int64][]wire.Request{}, folds: map[int64]wire.Counts{}, now: now}
+	top := outline.Requests[0]
+	for _, r := range outline.Requests[1:] {
+		t.children[r.ParentID] = append(t.children[r.ParentID], r)
+	}
+	for _, fold := range outline.Folds {
+		t.folds[fold.ParentID] = fold.Counts
+	}
+	t.add(top, title(top), "", "")
+	lines := append([]string{s.paint(bold, heading(top))}, s.align(t.rows)...)
+	if len(lines) > 2 {
+		lines = append(lines, s.paint(faint, counted(total(outline.Leaves), "step")+": "+tally(outline.Leaves)))
+	}
+	return lines
+}
+
+func (t *tree) add(r wire.Request, label, branch, indent string) {
+	if r.Item != "" {
+		label += " " + ansi.Truncate(clean(r.Item), 30, "…")
+	}
+	children, fold := t.children[r.ID], t.folds[r.ID]
+	note, foldLine := remarks(r), 0
+	if fold != nil && len(children) == 0 && r.State == spec.Succeeded && r.Path != "" {
+		note = strings.TrimSuffix(counted(total(fold), "step")+"; "+note, "; ")
+	} else if fold != nil {
+		foldLine = 1
+	}
+	t.rows = append(t.rows, []cell{
+		{branch + label, plain}, stateCell(r.State), {took(r, t.now), plain}, {"#" + strconv.FormatInt(r.ID, 10), faint}, {shorten(note), plain},
+	})
+
+	slices.SortStableFunc(children, func(a, b wire.Request) int { return cmp.Compare(a.Order, b.Order) })
+	for i, child := range children {
+		branch, deeper := "├─ ", "│  "
+		if i == len(children)+foldLine-1 {
+			branch, deeper = "└─ ", "   "
+		}
+		t.add(child, strings.TrimPrefix(child.Path, r.Path+"/"), indent+branch, indent+deeper)
+	}
+	if foldLine > 0 {
+		t.rows = append(t.rows, []cell{{fmt.Sprintf("%s└─ … %s more", indent, figure(total(fold))), plain}, {tally(fold), faint}})
+	}
+}
+
+func heading(r wire.Request) string {
+	text := fmt.Sprintf("%s for %s", subject(r), r.BusinessDate)
+	if r.RestartOf != 0 {
+		text += fmt.Sprintf(", a restart of %d", r.RestartOf)
+	}
+	by := r.SubmittedBy
+	if r.Trigger != "" {
+		by = "the trigger " + r.Trigger
+	}
+	return fmt.Sprintf("%s, by %s at %s", text, by, clock(r.CreatedAt))
+}
+
+func total(counts wire.Counts) (sum int) {
+	for _, count := range counts {
+		sum += count
+	}
+	return sum
+}
+
+func tally(counts wire.Counts) string {
+	var parts []string
+	for _, state := range spec.States {
+		if counts[state] > 0 {
+			parts = append(parts, figure(counts[state])+" "+string(state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (s *screen) printLines(lines []string) {
+	if len(lines) > 0 {
+		s.printf("%s\n", strings.Join(lines, "\n"))
+	}
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register(groupRuns, whyCommand) }
+
+const (
+	causesShown   = 10
+	causesWithLog = 3
+	logLinesShown = 8
+)
+
+func whyCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "why ID [PATH]",
+		Short:             "Say what a run waits for, or what failed and what a restart would run",
+		Example:           "  tejun why 412",
+		Args:              argsBetween(1, 2),
+		ValidArgsFunction: a.completeWith(runsThenPaths()),
+	}
+	return a.requestCommand(cmd, func(ctx context.Context, c *client.Client, request wire.Request) error {
+		explanation, err := c.Why(ctx, request.ID)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.out.printJSON(explanation)
+		}
+		a.printStanding(explanation.Request)
+		a.printExplanation(ctx, c, explanation)
+		return nil
+	})
+}
+
+// printStanding says in one sentence where a request stands.
+func (a *app) printStanding(r wire.Request) {
+	state := a.out.paint(stateCell(r.State).tone, string(r.State))
+	text := "is " + state
+	if r.State.Ended() {
+		text = fmt.Sprintf("ended %s at %s", state, clock(r.EndedAt))
+	}
+	if r.Reason != "" {
+		text += ": " + clean(r.Reason)
+	}
+	a.out.printf("%s %s.\n", clean(subject(r)), strings.TrimSuffix(text, "."))
+}
+
+func (a *app) printExplanation(ctx context.Context, c *client.Client, explanation wire.Explanation) {
+	causes := explanation.Causes[:min(len(explanation.Causes), causesShown)]
+	for i, cause := range causes {
+		if i <= causesWithLog {
+			a.out.printf("\n")
+		}
+		a.printCause(cause)
+		if i < causesWithLog {
+			a.printLogEnd(ctx, c, cause)
+		}
+	}
+	if more := len(explanation.Causes) - len(causes) + explanation.More; more > 0 {
+		a.out.printf("… and %s more\n", figure(more))
+	}
+	if explanation.Restart != nil {
+		a.out.printf("\n")
+		a.printPreview(*explanation.Restart)
+	}
+	if rows := nextSteps(explanation); len(rows) > 0 {
+		a.out.printf("\n")
+		a.out.printLines(a.out.align(rows))
+	}
+}
+
+func (a *app) printCause(r wire.Request) {
+	state := stateCell(r.State)
+	line := a.out.paint(state.tone, state.text) + " " + a.out.paint(bold, title(r))
+	if r.Item != "" {
+		line += " (" + shorten(r.Item) + ")"
+	}
+	if r.Agent != "" {
+		line += " on " + clean(r.Agent)
+	}
+	if length := took(r, time.Now()); length != "" && r.State.Ended() {
+		line += " after " + length
+	} else if length != "" {
+		line += " for " + length
+	}
+	if remarks := remarks(r); remarks != "" {
+		line += ": " + clean(remarks)
+	}
+	a.out.printf("%s\n", line)
+}
+
+func (a *app) printLogEnd(ctx context.Context, c *client.Client, r wire.Request) {
+	if !hasLog(r) {
+		return
+	}
+	end, err := logEnd(ctx, c, r.ID, 0, logLinesShown)
+	if err != nil {
+		end = "(the log cannot be read: " + err.Error() + ")"
+	}
+	for line := range strings.Lines(end) {
+		a.out.printf("  %s %s\n", a.out.paint(faint, "│"), shorten(legible(line)))
+	}
+}
+
+func (a *app) printPreview(preview wire.Preview) {
+	list := func(label, noun string, paths []string, count int) []cell {
+		if text := firstOf(paths, count); text != "" {
+			return cells(label, counted(count, noun)+": "+text)
+		}
+		return cells(label, counted(count, noun))
+	}
+	rows := [][]cell{
+		list("A restart would run", "task", preview.Run, preview.RunCount),
+		list("and keep", "result", preview.Kept, preview.KeptCount),
+	}
+	if len(preview.Changed) > 0 {
+		rows = append(rows, []cell{{"Changed since", yellow}, {some(preview.Changed), plain}})
+	}
+	a.out.printLines(a.out.align(rows))
+}
+
+// nextSteps are the commands that an operator is likely to want now, each with its purpose.
+func nextSteps(explanation wire.Explanation) (rows [][]cell) {
+	offered := map[string]bool{}
+	offer := func(purpose, format string, args ...any) {
+		if !offered[purpose] {
+			offered[purpose] = true
+			rows = append(rows, []cell{{"tejun " + fmt.Sprintf(format, args...), cyan}, {"# " + purpose, faint}})
+		}
+	}
+	top := explanation.Request
+	for _, r := range append([]wire.Request{top}, explanation.Causes...) {
+		place := strings.TrimSpace(fmt.Sprintf("%d %s", r.RootID, r.Path))
+		switch {
+		case awaitsApproval(r):
+			offer("or reject", "approve %s", place)
+		case r.State == spec.Hold || r.State == spec.Holding:
+			offer("let it go on", "resume %s", place)
+		case r.State == spec.Ready:
+			offer("is an agent up, with a free slot?", "agents")
+		case r.State == spec.Blocked && strings.Contains(r.Reason, "lock"):
+			offer("who holds what", "locks")
+		case r.State != spec.Succeeded && hasLog(r):
+			offer("the whole log", "logs %s", place)
+		}
+	}
+	switch restart := explanation.Restart; {
+	case top.RestartedBy != 0:
+		offer("it has been restarted", "why %d", top.RestartedBy)
+	case restart != nil && len(restart.Changed) > 0:
+		offer("go on, with the changed definitions", "restart %d --definitions current", top.RootID)
+		offer("go on, with those that it had", "restart %d --definitions pinned", top.RootID)
+	case restart != nil:
+		offer("go on from the failure", "restart %d", top.RootID)
+	}
+	return rows
+}
