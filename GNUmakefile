@@ -6,7 +6,7 @@ PLUGINS ?= $(HOME)/.terraform.d/plugins
 
 provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help demo build install install-provider test lint bench soak clean
+.PHONY: help demo build install install-provider docs test lint bench soak clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +25,9 @@ install: build install-provider ## Install tejun in BINDIR, and the provider whe
 install-provider: build
 	mkdir -p '$(provider_dir)'
 	install bin/terraform-provider-tejun '$(provider_dir)/terraform-provider-tejun_v$(VERSION)'
+
+docs: build ## Write the provider's reference pages under docs/ anew
+	.scripts/provider-docs bin docs
 
 test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 	go test -timeout 20m $(PKG)
