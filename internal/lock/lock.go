@@ -1,0 +1,59 @@
+// Package lock decides who holds which locks. It does no I/O: a Table is rebuilt from the claims
+// that unfinished requests carry.
+package lock
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Lock is a global lock (no target), a named lock on a target, or an exclusive one (no name).
+type Lock struct {
+	Name   string `json:"name,omitempty"`
+	Target string `json:"target,omitempty"`
+	Limit  int    `json:"limit"`
+}
+
+func (l Lock) String() string {
+	switch {
+	case l.Target == "":
+		return fmt.Sprintf("the lock %q", l.Name)
+	case l.Name == "":
+		return "the exclusive lock on " + l.Target
+	}
+	return fmt.Sprintf("the lock %q on %s", l.Name, l.Target)
+}
+
+// A Claim is one request's hold on its locks, or its wait for them.
+type Claim struct {
+	Request int64   `json:"request"`
+	Run     int64   `json:"run"`
+	Locks   []Lock  `json:"locks"`
+	Above   []int64 `json:"above,omitempty"` // the ancestors that hold locks, nearest first
+	Arrival int64   `json:"arrival,omitempty"`
+	Held    bool    `json:"held,omitempty"`
+	Paused  bool    `json:"paused,omitempty"` // on hold, so passed over
+	NoWait  bool    `json:"no_wait,omitempty"`
+}
+
+func (c *Claim) descendsFrom(request int64) bool { return slices.Contains(c.Above, request) }
+
+// An Outcome is what became of a claim.
+type Outcome int
+
+// The outcomes.
+const (
+	Waits Outcome = iota
+	Granted
+	Refused // it would have had to wait, and may not
+	Deadlocked
+)
+
+// A Verdict tells a request about its claim.
+type Verdict struct {
+	Request, Run int64
+	Outcome      Outcome
+	Arrival      int64
+	Lock         Lock    // unless granted, one that it could not get
+	Rivals       []int64 // if refused or deadlocked, the runs in its way
+}
