@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// Assignment is what an agent process needs to run an attempt that it holds, or nil if it does not.
+// agentRoot is the directory that the process named as its own.
+func (r *Run) Assignment(id wire.AttemptID, process, agentRoot string) *wire.Assignment {
+	n := r.claimed(id, process)
+	if n == nil {
+		return nil
+	}
+	a := &wire.Assignment{AttemptID: id, Pool: n.pool(), Task: *n.unit.task}
+	if a.Task.Noop != nil {
+		return a
+	}
+	if err := r.fillAssignment(a, n, agentRoot); err != nil {
+		return &wire.Assignment{AttemptID: id, Pool: a.Pool, Refusal: err.Error()}
+	}
+	return a
+}
+
+func (r *Run) fillAssignment(a *wire.Assignment, n *Node, agentRoot string) (err error) {
+	h, job := r.Header, n.holder()
+	a.Setting = &wire.Setting{
+		Path: n.Path, BusinessDate: h.BusinessDate, Files: job.unit.job.Files, Secrets: r.secrets(n),
+	}
+	if !n.watchesFile() {
+		a.Timeout = n.timeout().Or(0)
+	}
+	s := r.scope(n)
+	s.agentRoot = cmp.Or(agentRoot, ".")
+	s.scriptsDir = path.Join(agentRoot, "scripts", fmt.Sprintf("%d-%d", n.ID, n.Attempt))
+	if len(a.Files) > 0 {
+		a.ScriptsDir = s.scriptsDir
+	}
+	osUser := n.unit.taskOptions.OSUser
+	if end := n.transferEnd(); end != nil {
+		// Each agent learns only of its own end.
+		own := *end
+		own.OSUser = cmp.Or(own.OSUser, osUser)
+		a.Task.TransferFile, osUser = &spec.TransferFile{To: own}, own.OSUser
+		if n.Role == roleSender {
+			a.Task.TransferFile = &spec.TransferFile{From: own}
+			a.Receiver = &wire.AttemptID{Run: a.Run, Request: n.Parent, Attempt: n.Slot}
+		}
+	}
+	if a.Task, err = spec.Expanded(a.Task, s.lookup()); err == nil {
+		a.OSUser, err = s.lookup().Expand(osUser)
+	}
+	if err := s.failure(err); err != nil {
+		return err
+	}
+	if a.Task.SQL != nil {
+		database, err := r.world.Database(a.Task.SQL.Connection)
+		a.Database = &database
+		return err
+	}
+	return r.fillContext(a, n)
+}
+
+// fillContext adds what a program or a script can read about its run.
+func (r *Run) fillContext(a *wire.Assignment, n *Node) error {
+	h, job, script := r.Header, n.holder(), a.Task.JavaScript != nil
+	a.InputList = r.input(n)
+	for _, p := range job.unit.job.Parameters {
+		if a.Values == nil {
+			a.Values, a.SecretValues = map[string]spec.Value{}, map[string]spec.Value{}
+		}
+		value, _ := n.value(p.Name)
+		if value.Secret && script {
+			plain, err := r.opened(value)
+			if err != nil {
+				return err
+			}
+			a.SecretValues[p.Name] = plain
+		} else if !value.Secret && !p.Secret && (script || fitsVariable(value.Value)) {
+			a.Values[p.Name] = value.Value
+		}
+	}
+	if !script {
+		return nil
+	}
+	a.Job, a.Trigger, a.Owner, a.Locale = job.Job, h.Trigger, h.User, r.world.Locale(h.User)
+	a.ScheduledTime, a.SubmittedAt = h.ScheduledTime.Time(), r.Root().Created.Time()
+	for at := n; at != nil && a.JobSet == ""; at = at.parent {
+		a.JobSet = at.JobSet
+	}
+	return nil
+}
+
+func fitsVariable(value spec.Value) bool {
+	size := len(value.Text) + len(value.List)
+	for _, item := range value.List {
+		if size += len(item); size > spec.MaxVariableBytes {
+			break
+		}
+	}
+	return size <= spec.MaxVariableBytes
+}
+
+// secrets lists the texts of the secrets of a request's job.
+func (r *Run) secrets(n *Node) (texts []string) {
+	for at := n; at != nil; at = at.parent {
+		for _, value := range at.more().Values {
+			if !value.Secret {
+				continue
+			}
+			if plain, err := r.opened(value); err == nil {
+				texts = append(texts, plain.Items()...)
+			}
+		}
+		if at.Job != "" && at.Role != roleTarget {
+			break
+		}
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// graphFlow starts each step once those that it comes after are decided.
+type graphFlow struct{}
+
+// graphState is derived from a graph's children, and kept so that the end of one costs only its edges.
+type graphState struct {
+	kids      []*Node // by slot
+	undecided []int   // for each step, how many of its after are not decided
+	ready     []int
+}
+
+func (n *Node) graphState() *graphState {
+	if n.graph != nil {
+		return n.graph
+	}
+	b := n.unit.body
+	g := &graphState{kids: make([]*Node, len(b.steps)), undecided: make([]int, len(b.steps))}
+	for slot, after := range b.after {
+		if g.undecided[slot] = len(after); len(after) == 0 {
+			g.ready = append(g.ready, slot)
+		}
+	}
+	for _, kid := range n.kids {
+		g.kids[kid.Slot] = kid
+	}
+	for _, kid := range n.kids {
+		if kid.Phase == phaseEnded {
+			g.decide(b, kid.Slot, kid)
+		}
+	}
+	n.graph = g
+	return g
+}
+
+// decide notes that a step has ended or, with no request, is skipped.
+func (g *graphState) decide(b *body, slot int, kid *Node) {
+	if kid != nil && kid.Role != roleStep {
+		return
+	}
+	g.kids[slot] = kid
+	for _, dependent := range b.dependents[slot] {
+		if g.undecided[dependent]--; g.undecided[dependent] > 0 {
+			continue
+		}
+		if g.holds(b, dependent) {
+			g.ready = append(g.ready, dependent)
+		} else {
+			g.decide(b, dependent, nil)
+		}
+	}
+}
+
+func (g *graphState) holds(b *body, slot int) bool {
+	switch b.set.Steps[slot].When {
+	case spec.AllDone:
+		return true
+	case spec.AnyFailed:
+		return slices.ContainsFunc(b.after[slot], func(i int) bool { return g.kids[i] != nil && g.kids[i].State.Failed() })
+	default:
+		return !slices.ContainsFunc(b.after[slot], func(i int) bool { return !b.passes(g.kids[i]) })
+	}
+}
+
+func (b *body) passes(kid *Node) bool {
+	return kid != nil && (kid.State == spec.Succeeded || (kid.State == spec.Warning && b.set.ContinueOnWarning))
+}
+
+func (graphFlow) next(n *Node) (int, bool) {
+	g := n.graphState()
+	for len(g.ready) > 0 && g.kids[g.ready[0]] != nil {
+		g.ready = g.ready[1:]
+	}
+	if len(g.ready) == 0 {
+		return 0, false
+	}
+	return g.ready[0], true
+}
+
+func (graphFlow) start(r *Run, n *Node, slot int) {
+	g, after := n.graphState(), n.unit.body.after[slot]
+	var givers []*Node
+	for _, i := range after {
+		if kid := g.kids[i]; kid != nil && len(kid.Output) > 0 {
+			givers = append(givers, kid)
+		}
+	}
+	kid := r.spawnStep(n, slot, func(kid *Node) {
+		if len(givers) == 1 {
+			kid.Input = givers[0].outputRef()
+		} else if len(after) > 0 {
+			kid.ownInput(outputs(nil, givers))
+		}
+	})
+	g.kids[slot] = kid
+	if count := len(kid.more().Input); count > spec.MaxListItems && kid.Phase != phaseEnded {
+		kid.ownInput(nil)
+		kid.More.Input = nil
+		r.abort(kid, fmt.Errorf("its input of %d items is over the limit of %d in a list", count, spec.MaxListItems))
+	}
+}
+
+func (graphFlow) result(n *Node) spec.State {
+	b, g := n.unit.body, n.graphState()
+	// A step is blocked by those of its after that ran and did not pass, unless one was skipped.
+	blocking := make([]bool, len(b.steps))
+	for slot, after := range b.after {
+		when := b.set.Steps[slot].When
+		if when == spec.AllDone || when == spec.AnyFailed || slices.ContainsFunc(after, func(i int) bool { return g.kids[i] == nil }) {
+			continue
+		}
+		for _, i := range after {
+			blocking[i] = blocking[i] || !b.passes(g.kids[i])
+		}
+	}
+	return setResult(n, func(kid *Node) bool { return blocking[kid.Slot] })
+}
+
+func (graphFlow) output(n *Node) (items []string) {
+	b, g := n.unit.body, n.graphState()
+	for slot, kid := range g.kids {
+		if kid != nil && !slices.ContainsFunc(b.dependents[slot], func(i int) bool { return g.kids[i] != nil }) {
+			items = append(items, kid.Output...)
+		}
+	}
+	return items
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// serialStepsFlow runs the steps of a serial stepset, or of one iteration.
+type serialStepsFlow struct{ plainFlow }
+
+func (serialStepsFlow) next(n *Node) (int, bool) {
+	b, slot := n.unit.body, 0
+	if last := n.lastKid(); last != nil {
+		if last.Phase != phaseEnded || b.stopsAt(last) {
+			return 0, false
+		}
+		slot = last.Slot + 1
+	}
+	for slot < len(b.steps) && !conditionHolds(n, &b.stepset.Steps[slot]) {
+		slot++
+	}
+	return slot, slot < len(b.steps)
+}
+
+func (b *body) stopsAt(kid *Node) bool {
+	if kid.State.Failed() {
+		return !b.answered[answer{kid.Slot, kid.State}] && b.stepset.StatusFrom == "" && !b.stepset.ContinueOnFailure
+	}
+	return !kid.State.Passed()
+}
+
+func conditionHolds(n *Node, step *spec.StepsetStep) bool {
+	id := cmp.Or(step.SuccessOf, step.FailureOf, step.AbortOf)
+	if id == "" {
+		return true
+	}
+	named := n.kidAt(n.unit.body.index[id])
+	switch {
+	case named == nil:
+		return false
+	case step.SuccessOf != "":
+		return named.State.Passed()
+	case step.FailureOf != "":
+		return named.State == spec.Error
+	}
+	return named.State == spec.Aborted
+}
+
+func (serialStepsFlow) result(n *Node) spec.State {
+	last := n.lastKid()
+	if last == nil {
+		return spec.Succeeded
+	}
+	state := last.State
+	if !state.Passed() && !state.Failed() {
+		return state
+	}
+	if state == spec.Succeeded && slices.ContainsFunc(n.kids, func(kid *Node) bool { return kid.State == spec.Warning }) {
+		state = spec.Warning
+	}
+	return stepsResult(n, state)
+}
+
+// stepsResult applies status_from, and owns up to a failure that the result hides.
+func stepsResult(n *Node, state spec.State) spec.State {
+	if b := n.unit.body; b.stepset.StatusFrom != "" {
+		state = n.kidAt(b.index[b.stepset.StatusFrom]).State
+	}
+	if state.Passed() && n.failed > 0 {
+		failed := n.kids[slices.IndexFunc(n.kids, func(kid *Node) bool { return kid.State.Failed() })]
+		n.Message = fmt.Sprintf("went on past step %s, which ended %s", failed.unit.id, failed.State)
+	}
+	return state
+}
+
+type parallelStepsFlow struct{ plainFlow }
+
+func (parallelStepsFlow) next(n *Node) (int, bool) {
+	return nextInTurn(n, len(n.unit.body.steps), n.unit.body.stepset.MaxParallel, false)
+}
+
+func (parallelStepsFlow) result(n *Node) spec.State {
+	return stepsResult(n, worst(spec.Succeeded, n.kids))
+}
+
+// iterationsFlow runs a stepset's steps once for each item of a list.
+type iterationsFlow struct{ plainFlow }
+
+func (iterationsFlow) open(r *Run, n *Node) error {
+	stepset := n.unit.body.stepset
+	list, err := r.plainValue(n, stepset.IterateOver)
+	if err != nil {
+		return fmt.Errorf("iterate_over: %w", err)
+	}
+	if n.edit().Items = list.Items(); stepset.IterateFilter == nil {
+		return nil
+	}
+	filter, err := r.expandPlain(n, *stepset.IterateFilter)
+	if err != nil {
+		return fmt.Errorf("iterate_filter: %w", err)
+	}
+	// Items after the last match are dropped, so that next never scans to the end in vain.
+	items := n.More.Items
+	for len(items) > 0 && items[len(items)-1] != filter {
+		items = items[:len(items)-1]
+	}
+	n.More.Items, n.More.Choice = items, &filter
+	return nil
+}
+
+func (iterationsFlow) next(n *Node) (int, bool) {
+	stepset, items, filter := n.unit.body.stepset, n.more().Items, n.more().Choice
+	limit := stepset.MaxParallel
+	if stepset.Type == spec.IterativeSerial {
+		limit = 1
+	}
+	slot, found := nextInTurn(n, len(items), limit, stepset.HaltOnFailure)
+	if found && filter != nil {
+		slot += slices.Index(items[slot:], *filter)
+	}
+	return slot, found
+}
+
+func (iterationsFlow) start(r *Run, n *Node, slot int) {
+	r.spawn(n, roleIteration, slot, strconv.Itoa(slot+1), func(kid *Node) { kid.Item = n.More.Items[slot] })
+}
+
+// switchFlow runs the one step whose case matches.
+type switchFlow struct{ plainFlow }
+
+func (switchFlow) open(r *Run, n *Node) error {
+	value, err := r.plainValue(n, n.unit.body.stepset.SwitchOn)
+	if err != nil {
+		return fmt.Errorf("switch_on: %w", err)
+	}
+	n.edit().Choice = new(value.String())
+	return nil
+}
+
+func (switchFlow) next(n *Node) (int, bool) {
+	slot, found := n.unit.body.cases[*n.More.Choice]
+	return slot, found && len(n.kids) == 0
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// sourceTargets are those that a source names, or else the job's own.
+func (r *Run) sourceTargets(n *Node, templates []string) ([]string, error) {
+	if len(templates) == 0 {
+		return n.targets(), nil
+	}
+	return r.resolveTargets(n, templates)
+}
+
+// perTarget makes each parameter's value out of one item for each of count targets.
+func (r *Run) perTarget(n *Node, keys map[string]string, count int, item func(i int, key string) (text string, secret bool, err error)) (Values, error) {
+	values := Values{}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		items, anySecret := make([]string, count), false
+		for i := range items {
+			text, secret, err := item(i, keys[name])
+			if err != nil {
+				return nil, err
+			}
+			items[i], anySecret = text, anySecret || secret
+		}
+		value := Value{Value: spec.List(items)}
+		if p := n.declared(name); p != nil && !p.IsList() {
+			if count != 1 {
+				return nil, fmt.Errorf("%s takes one value, and there are %d targets", name, count)
+			}
+			value.Value = spec.Text(items[0])
+		}
+		if anySecret {
+			value = r.sealed(value)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+func (r *Run) propertyValues(n *Node, source *spec.PropertiesSource) (Values, error) {
+	targets, err := r.sourceTargets(n, source.Targets)
+	if err != nil {
+		return nil, err
+	}
+	return r.perTarget(n, source.Keys, len(targets), func(i int, key string) (string, bool, error) {
+		text, found := r.target(targets[i]).Properties[key]
+		if !found {
+			return "", false, fmt.Errorf("the target %s has no property %q", targets[i], key)
+		}
+		return text, false, nil
+	})
+}
+
+func (r *Run) credentialValues(n *Node, source *spec.CredentialSource) (Values, error) {
+	found, err := r.findCredentials(n, source)
+	if err != nil {
+		return nil, err
+	}
+	return r.perTarget(n, source.Keys, len(found), func(i int, key string) (string, bool, error) {
+		for _, credential := range found[i] {
+			if text, has := credential.ValuesWO[key]; has {
+				return text, true, nil
+			}
+			if text, has := credential.Values[key]; has {
+				return text, false, nil
+			}
+		}
+		return "", false, fmt.Errorf("the credential %s has no key %q", found[i][0].Name, key)
+	})
+}
+
+// findCredentials returns, for each target, the credentials to take keys from, in order.
+func (r *Run) findCredentials(n *Node, source *spec.CredentialSource) ([][]*spec.Credential, error) {
+	if source.Name != "" {
+		credential, err := r.world.Credential(source.Name)
+		if err == nil && credential.User != "" && credential.User != r.Header.User {
+			err = fmt.Errorf("the credential %s serves only its own user's submissions", source.Name)
+		}
+		return [][]*spec.Credential{{credential}}, err
+	}
+	targets, err1 := r.sourceTargets(n, source.Targets)
+	containers, err2 := r.expandPlainList(n, source.Containers)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	if len(targets) == 0 {
+		targets = []string{""}
+	}
+	if len(containers) > 1 && len(containers) != len(targets) {
+		return nil, fmt.Errorf("there are %d containers for %d targets", len(containers), len(targets))
+	}
+	found := make([][]*spec.Credential, len(targets))
+	for i, target := range targets {
+		wanted := spec.Credential{Set: source.Set, Target: target}
+		if len(containers) > 0 {
+			wanted.Container = containers[i%len(containers)]
+		}
+		if source.Scope == "user" {
+			wanted.User = r.Header.User
+		}
+		var err error
+		if found[i], err = r.lookUpCredential(wanted); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// lookUpCredential returns the container's credential, if there is one, and then the one with none.
+func (r *Run) lookUpCredential(wanted spec.Credential) (found []*spec.Credential, err error) {
+	candidates, err := r.world.Credentials(wanted.Set, wanted.Target)
+	if err != nil {
+		return nil, err
+	}
+	what := fmt.Sprintf("the set %q", wanted.Set)
+	for _, part := range [][2]string{{"target", wanted.Target}, {"container", wanted.Container}, {"user", wanted.User}} {
+		if part[1] != "" {
+			what += fmt.Sprintf(", %s %s", part[0], part[1])
+		}
+	}
+	for _, container := range slices.Compact([]string{wanted.Container, ""}) {
+		matches := slices.DeleteFunc(slices.Clone(candidates), func(c *spec.Credential) bool {
+			return c.User != wanted.User || c.Container != container
+		})
+		if len(matches) > 1 {
+			return nil, fmt.Errorf("the credentials %s and %s both match %s", matches[0].Name, matches[1].Name, what)
+		}
+		found = append(found, matches...)
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("no credential matches %s", what)
+	}
+	return found, nil
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A past is what the earlier runs of a chain did at one path and below it.
+type past struct {
+	latest   *Node
+	kids     map[string]*past
+	reopened bool // something below it is forgotten, so it cannot be kept whole
+}
+
+// recall folds a chain of runs, oldest first, and then forgets some paths.
+func recall(chain []*Run, forget []string) *past {
+	root := &past{}
+	for _, run := range chain {
+		if run.Header.Restart != nil {
+			root.forget(run.Header.Restart.Forget)
+		}
+		root.learn(run.Root())
+	}
+	root.forget(forget)
+	return root
+}
+
+func (p *past) learn(n *Node) {
+	if p.latest != nil && (p.latest.Item != n.Item || n.didOwnWork()) {
+		p.kids = nil
+	}
+	p.latest, p.reopened = n, false
+	for _, kid := range n.kids {
+		if kid.Role == roleSender {
+			continue
+		}
+		if p.kids == nil {
+			p.kids = make(map[string]*past, len(n.kids))
+		}
+		if p.kids[kid.key()] == nil {
+			p.kids[kid.key()] = &past{}
+		}
+		p.kids[kid.key()].learn(kid)
+		if kid.hasStarted() {
+			for _, id := range kid.more().Undoes {
+				delete(p.kids, id)
+			}
+		}
+	}
+}
+
+// didOwnWork reports whether a task ran, so that its subrequests are not those of an earlier run.
+func (n *Node) didOwnWork() bool { return n.Task != "" && n.Attempt > 0 && n.ReusedFrom == 0 }
+
+// key tells a request from its siblings. It is the last element of its path, but a post_process
+// is kept apart from a step of that name.
+func (n *Node) key() string {
+	if n.Role == rolePost {
+		return "/" + postID
+	}
+	return n.Path[strings.LastIndexByte(n.Path, '/')+1:]
+}
+
+func (p *past) forget(paths []string) {
+	for _, path := range paths {
+		keys := strings.Split(path, "/")
+		at := p
+		for _, key := range keys[:len(keys)-1] {
+			if at != nil {
+				at.reopened = true
+				at = at.kid(key)
+			}
+		}
+		if last := keys[len(keys)-1]; at != nil {
+			at.reopened = true
+			delete(at.kids, last)
+			delete(at.kids, "/"+last)
+		}
+	}
+}
+
+// kid finds a child by an element of a path.
+func (p *past) kid(key string) *past {
+	if kid := p.kids[key]; kid != nil {
+		return kid
+	}
+	return p.kids["/"+key]
+}
+
+func (p *past) withoutKids() *past {
+	if p == nil {
+		return nil
+	}
+	return &past{latest: p.latest}
+}
+
+// pastOf returns what counts, of the earlier runs, for a request.
+func (r *Run) pastOf(n *Node) *past {
+	var p *past
+	switch {
+	case n.parent == nil:
+		p = r.past
+	case n.parent.past == nil || n.unit == nil || n.unit.again || n.isUndone():
+		return nil
+	default:
+		p = n.parent.past.kids[n.key()]
+	}
+	if p == nil || p.latest.Item != n.Item {
+		return nil
+	} else if n.didOwnWork() {
+		return p.withoutKids()
+	}
+	return p
+}
+
+// isUndone reports whether a sibling that has started in this run undoes the request's step.
+// Only a link back to an earlier step lets that happen.
+func (n *Node) isUndone() bool {
+	siblings := n.parent.kids
+	if len(siblings) < 2 || n.parent.JobSet == "" || n.parent.unit.body.set.Mode != spec.Serial || !n.parent.unit.body.undone[n.unit.id] {
+		return false
+	}
+	return slices.ContainsFunc(siblings, func(kid *Node) bool {
+		return kid.hasStarted() && slices.Contains(kid.more().Undoes, n.unit.id)
+	})
+}
+
+// keptWhole reports whether the result stands as it is, with nothing below it run again.
+func (p *past) keptWhole() bool {
+	if p == nil || p.reopened {
+		return false
+	}
+	old := p.latest
+	post := old.postKid()
+	postDone := old.more().Body == "" || (post != nil && post.State.Passed())
+	return old.State == spec.Succeeded || (old.State == spec.Warning && old.Task != "" && postDone)
+}

@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A Plan is the definitions of one revision, compiled as runs come to need them. Runs share it.
+// The trees that it is asked for must have passed spec.NewTree.
+type Plan struct {
+	defs spec.Resolver
+
+	mu     sync.Mutex
+	units  map[spec.Ref]*unit
+	bodies map[spec.Ref]*body
+}
+
+// NewPlan makes the plan of some definitions that do not change.
+func NewPlan(defs spec.Resolver) *Plan {
+	return &Plan{defs: defs, units: map[spec.Ref]*unit{}, bodies: map[spec.Ref]*body{}}
+}
+
+// A unit is what a request runs: a definition, as adjusted by the step that uses it.
+type unit struct {
+	Label
+	id string
+
+	options *spec.RunOptions // of a job or a job set: it has parameters of its own
+	job     *spec.Job        // also on the unit of one of its targets
+	gate    *spec.RunOptions // the privileges and locks that it takes before it starts
+
+	// Its body is one of these.
+	task        *spec.Task
+	taskOptions *spec.TaskOptions
+	body        *body
+	perTarget   *unit
+
+	flow   flow
+	post   *unit
+	sender *unit // the sending end of a transfer
+
+	bindings                *spec.Bindings
+	passValues, passTargets bool
+	application             string
+	ownApplication          string // set if it has a secret, which no caller may move
+	priority                *int
+	attempts                spec.Attempts
+	expiresAfter            spec.Duration
+
+	again  bool // a restart runs it again, whatever it did before
+	undoes []string
+
+	approves, connects, checks bool // it, or something below it: asks for approval, has a connection, has a gate
+}
+
+// A body is the steps of a job set or a stepset.
+type body struct {
+	set       *spec.JobSet
+	stepset   *spec.Stepset
+	steps     []*unit
+	index     map[string]int
+	flow      flow
+	iteration *unit
+
+	after, dependents [][]int         // in a graph
+	answered          map[answer]bool // in a serial stepset
+	cases             map[string]int  // in a switch
+	undone            map[string]bool // the ids that some step undoes
+
+	approves, connects, checks bool
+}
+
+// An answer is a failure of a step that another step runs on.
+type answer struct {
+	step  int
+	state spec.State
+}
+
+// unit returns the unit of a job or a job set as a root, or nil if there is no such definition.
+func (p *Plan) unit(ref spec.Ref) *unit {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.compile(ref)
+}
+
+func (p *Plan) compile(ref spec.Ref) *unit {
+	if u := p.units[ref]; u != nil {
+		return u
+	}
+	def, found := p.defs.Lookup(ref.Kind, ref.Name).(spec.Flow)
+	if !found {
+		return nil
+	}
+	o := def.Options()
+	u := &unit{
+		options: o, gate: o, application: o.EffectiveApplication, priority: o.Priority,
+		attempts: o.Attempts, expiresAfter: o.ExpiresAfter,
+	}
+	switch def := def.(type) {
+	case *spec.JobSet:
+		u.JobSet = def.Name
+		u.setBody(p.compileBody(ref))
+		u.connects = false // each of its jobs answers for itself
+	case *spec.Job:
+		p.compileJob(u, def)
+	}
+	u.checks = u.checks || len(o.RequiredPrivileges) > 0
+	if o.PostProcess != "" {
+		post := *p.compile(spec.Ref{Kind: spec.Jobs, Name: o.PostProcess})
+		post.id, post.passValues, post.passTargets = postID, true, true
+		u.post, u.approves, u.checks = &post, u.approves || post.approves, u.checks || post.checks
+	}
+	p.units[ref] = u
+	return u
+}
+
+const (
+	postID   = "post_process"
+	senderID = "from"
+)
+
+func (p *Plan) compileJob(u *unit, job *spec.Job) {
+	u.Job, u.job = job.Name, job
+	p.compileWork(u, &job.Task, &job.TaskOptions, job.Stepset)
+	if u.connects || slices.ContainsFunc(job.ParameterSources, func(s spec.Source) bool { return s.Credential != nil || s.SQL != nil }) {
+		u.ownApplication = cmp.Or(job.EffectiveApplication, job.Application, spec.DefaultApplication)
+	}
+	u.connects = false
+	u.checks = u.checks || len(job.ParameterSources)+len(job.TargetTypes)+len(job.Targets) > 0 || job.Each()
+	if job.Each() {
+		u.perTarget = &unit{
+			Label: u.Label, job: job, gate: u.gate, task: u.task, taskOptions: u.taskOptions, body: u.body,
+			flow: u.flow, sender: u.sender, passValues: true, approves: u.approves, checks: true,
+		}
+		u.Task, u.gate, u.task, u.body, u.flow = "", nil, nil, nil, targetsFlow{}
+	}
+}
+
+// compileWork gives a unit its task or its stepset.
+func (p *Plan) compileWork(u *unit, task *spec.Task, options *spec.TaskOptions, stepset string) {
+	if stepset != "" {
+		u.Stepset = stepset
+		u.setBody(p.compileBody(spec.Ref{Kind: spec.Stepsets, Name: stepset}))
+		return
+	}
+	u.Task, u.task, u.taskOptions, u.flow = task.Kind(), task, options, subrequestsFlow{}
+	u.approves = task.Approval != nil
+	u.connects = task.SQL != nil || (task.PutFile != nil && task.PutFile.FromSQL != nil)
+	u.checks = options.Target != "" || task.TransferFile != nil
+	if task.TransferFile != nil {
+		u.sender = &unit{Label: Label{Task: u.Task}, id: senderID, task: task, taskOptions: options, passValues: true}
+	}
+}
+
+func (u *unit) setBody(b *body) {
+	u.body, u.flow, u.approves, u.connects, u.checks = b, b.flow, b.approves, b.connects, b.checks
+}
+
+// child returns the unit of the child that a path element names, or nil.
+func (u *unit) child(key string) *unit {
+	switch {
+	case u.post != nil && key == postID:
+		return u.post
+	case u.perTarget != nil:
+		return u.perTarget
+	case u.body == nil:
+		return nil
+	case u.body.iteration != nil && u != u.body.iteration:
+		return u.body.iteration
+	}
+	if slot, found := u.body.index[key]; found {
+		return u.body.steps[slot]
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A request that waits for something outside its run names it in Record.Queue, as one of:
+//
+//	application/NAME/POOL            a slot on any agent of the application
+//	agent/NAME/POOL                  a slot on that agent
+//	up/NAME                          the agent to come up
+//	run/KIND/NAME/DATE/STATE,STATE   a run to end
+
+// ApplicationQueue names the queue of an application's tasks for one pool.
+func ApplicationQueue(application, pool string) string {
+	return "application/" + application + "/" + pool
+}
+
+// AgentQueue names the queue of the tasks that only one agent can run.
+func AgentQueue(agent, pool string) string { return "agent/" + agent + "/" + pool }
+
+// IsTaskQueue reports whether those in a queue wait for a slot.
+func IsTaskQueue(queue string) bool {
+	return strings.HasPrefix(queue, "application/") || strings.HasPrefix(queue, "agent/")
+}
+
+// AwaitedAgent returns the agent that those in a queue wait to see up.
+func AwaitedAgent(queue string) (string, bool) { return strings.CutPrefix(queue, "up/") }
+
+// An AwaitedRun is what a wait task waits for.
+type AwaitedRun struct {
+	spec.Ref
+	BusinessDate string
+	States       []string
+}
+
+func (a AwaitedRun) queue() string {
+	return strings.Join([]string{"run", string(a.Kind), a.Name, a.BusinessDate, strings.Join(a.States, ",")}, "/")
+}
+
+// ParseAwaitedRun returns the run that those in a queue wait for.
+func ParseAwaitedRun(queue string) (AwaitedRun, bool) {
+	parts := strings.Split(queue, "/")
+	if len(parts) != 5 || parts[0] != "run" {
+		return AwaitedRun{}, false
+	}
+	return AwaitedRun{spec.Ref{Kind: spec.Kind(parts[1]), Name: parts[2]}, parts[3], strings.Split(parts[4], ",")}, true
+}

@@ -1,0 +1,205 @@
+// Package engine decides what a run does next. It does no I/O: a Run takes an event, changes its
+// requests in memory, and lists the changes for its caller to store.
+//
+// Every request, whatever it runs, goes through the phases of advance.go. Job sets, stepsets,
+// targets and subrequests differ only in their flow, which says what starts next and how it ends.
+package engine
+
+import (
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A Run is a tree of requests. It is not safe for concurrent use.
+type Run struct {
+	Header  *Header
+	Changes Changes
+
+	plan  *Plan
+	world World
+	past  *past // what the earlier runs of its chain did
+	skip  map[string]bool
+
+	nodes  []*Node // by Seq
+	byID   map[int64]*Node
+	stored int // how many of nodes have been stored
+	alarms alarms
+
+	now     Instant
+	todo    []*Node
+	mode    mode
+	guessed bool // in a rehearsal: a value was used that may be another by then
+}
+
+type mode uint8
+
+const (
+	live       mode = iota
+	rehearsing      // checking a submission's nested jobs
+	previewing      // playing a restart through
+)
+
+// A Node is a request in memory.
+type Node struct {
+	Record
+
+	unit   *unit // nil below a request that was kept whole
+	parent *Node
+	kids   []*Node
+	past   *past
+	graph  *graphState
+	alarm  Instant
+
+	live, failed int32 // of its kids: unfinished; ERROR or ABORTED
+	running      int32 // tasks at work, in it and below it
+	dirty, todo  bool
+}
+
+// NewRun makes a run with no requests yet: Submit or Load gives it those.
+// For a restart, chain holds the earlier runs, oldest first.
+func NewRun(header *Header, plan *Plan, world World, chain []*Run) *Run {
+	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}}
+	if header.Restart != nil && chain != nil {
+		r.past = recall(chain, header.Restart.Forget)
+		r.skip = map[string]bool{}
+		for _, path := range header.Restart.Skip {
+			r.skip[path] = true
+		}
+	}
+	return r
+}
+
+// Root returns the root request.
+func (r *Run) Root() *Node { return r.nodes[0] }
+
+// ID is the root's.
+func (r *Run) ID() int64 { return r.nodes[0].ID }
+
+// Len is the number of requests.
+func (r *Run) Len() int { return len(r.nodes) }
+
+// Node returns a request of the run, or nil.
+func (r *Run) Node(id int64) *Node { return r.byID[id] }
+
+// IsNew reports whether a request has never been stored.
+func (r *Run) IsNew(n *Node) bool { return n.Seq >= r.stored }
+
+// Stored tells the run that its changes are committed.
+func (r *Run) Stored() {
+	for _, n := range r.Changes.Nodes {
+		n.dirty = false
+	}
+	r.Changes, r.stored = Changes{}, len(r.nodes)
+}
+
+// Discard drops the requests that were never stored. It returns the Seq of the others that have
+// changed: their stored records must be loaded before the run is used again.
+func (r *Run) Discard() (stale []int) {
+	for _, n := range r.Changes.Nodes {
+		if n.dirty = false; !r.IsNew(n) {
+			stale = append(stale, n.Seq)
+		}
+	}
+	for _, n := range slices.Backward(r.nodes[r.stored:]) {
+		n.count(-1)
+		n.alarm = 0
+		delete(r.byID, n.ID)
+		if n.parent != nil {
+			n.parent.kids, n.parent.graph = n.parent.kids[:len(n.parent.kids)-1], nil
+		}
+	}
+	r.nodes, r.Changes = r.nodes[:r.stored], Changes{}
+	return stale
+}
+
+// Load adds or replaces a stored request. Those that the run lacks must come in order of Seq.
+func (r *Run) Load(record *Record) {
+	var n *Node
+	if record.Seq < len(r.nodes) {
+		n = r.nodes[record.Seq]
+		n.count(-1)
+		n.Record = *record
+		n.count(+1)
+	} else {
+		n = &Node{Record: *record, parent: r.byID[record.Parent]}
+		n.unit = r.unitOf(n)
+		r.attach(n)
+	}
+	if n.parent != nil {
+		n.parent.graph = nil
+	}
+	r.stored = len(r.nodes)
+	r.now = max(r.now, n.Created, n.Started, n.Ended)
+	n.alarm = 0
+	r.setAlarm(n)
+}
+
+// unitOf finds what a request runs from its place under its parent.
+func (r *Run) unitOf(n *Node) *unit {
+	parent := n.parent
+	switch {
+	case r.plan == nil:
+		return nil
+	case parent == nil:
+		return r.plan.unit(r.Header.Runnable.Ref())
+	case parent.unit == nil || parent.marked(markKept):
+		return nil
+	}
+	switch n.Role {
+	case roleIteration:
+		return parent.unit.body.iteration
+	case roleTarget:
+		return parent.unit.perTarget
+	case roleSubrequest:
+		return r.plan.unit(spec.Ref{Kind: spec.Jobs, Name: parent.more().Subrequests[n.Slot].Job})
+	case rolePost:
+		return parent.unit.post
+	case roleSender:
+		return parent.unit.sender
+	default:
+		return parent.unit.body.steps[n.Slot]
+	}
+}
+
+func (r *Run) attach(n *Node) {
+	r.nodes = append(r.nodes, n)
+	r.byID[n.ID] = n
+	if n.parent != nil {
+		n.parent.kids = append(n.parent.kids, n)
+	}
+	n.past = r.pastOf(n)
+	n.count(+1)
+}
+
+// count adds a request to its ancestors' tallies, or takes it out. Any change of phase stands
+// between the two, so that no decision has to read a request's siblings.
+func (n *Node) count(change int32) {
+	if n.parent != nil && n.Phase != phaseEnded {
+		n.parent.live += change
+	} else if n.parent != nil && n.State.Failed() {
+		n.parent.failed += change
+	}
+	if n.Phase == phaseClaimed && !n.watchesFile() {
+		for at := n; at != nil; at = at.parent {
+			at.running += change
+		}
+	}
+}
+
+func (r *Run) enter(n *Node, phase Phase) {
+	n.count(-1)
+	n.Phase = phase
+	n.count(+1)
+	r.touch(n)
+}
+
+func (r *Run) touch(n *Node) {
+	if !n.dirty && r.mode == live {
+		n.dirty = true
+		r.Changes.Nodes = append(r.Changes.Nodes, n)
+	}
+}
+
+// tick reads the clock. Within a run it never goes back, whichever server reads it.
+func (r *Run) tick() { r.now = max(r.now, At(r.world.Now())) }

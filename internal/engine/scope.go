@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// A scope is what placeholders stand for at one request. It notes what they drew on.
+type scope struct {
+	run  *Run
+	node *Node
+
+	agentRoot, scriptsDir string // known only for an attempt
+
+	secret, unsure bool
+	err            error
+}
+
+func (r *Run) scope(n *Node) *scope { return &scope{run: r, node: n} }
+
+func (s *scope) failure(err error) error { return cmp.Or(s.err, err) }
+
+func (s *scope) lookup() spec.Scope {
+	return func(name string) (spec.Value, bool) {
+		if _, builtIn := spec.BuiltIns[name]; builtIn {
+			return s.builtIn(name), true
+		}
+		value, declared := s.node.value(name)
+		plain, err := s.run.opened(value)
+		s.secret, s.err = s.secret || value.Secret, cmp.Or(s.err, err)
+		s.doubt(value.unsure || (declared && !value.Given && s.node.holder() != s.node))
+		return plain, declared
+	}
+}
+
+// doubt notes, in a rehearsal, that a value may be another by the time that the step starts.
+func (s *scope) doubt(unsure bool) {
+	if unsure && s.run.mode == rehearsing {
+		s.unsure, s.run.guessed = true, true
+	}
+}
+
+// value finds a parameter: in the nearest job, or in the job sets around a step of one.
+func (n *Node) value(name string) (value Value, declared bool) {
+	for at := n; at != nil; at = at.parent {
+		if found, has := at.more().Values[name]; has {
+			return found, true
+		}
+		if p := at.declared(name); p != nil && !declared {
+			value.IsList, declared = p.IsList(), true
+		}
+		if at.unit.job != nil && at.Role != roleTarget {
+			break
+		}
+	}
+	return value, declared
+}
+
+// holder is the nearest request that has targets of its own: a job, one of its targets, or a job set.
+func (n *Node) holder() *Node {
+	for n.Job == "" && n.JobSet == "" {
+		n = n.parent
+	}
+	return n
+}
+
+func (n *Node) targets() []string { return n.holder().more().Targets }
+
+func (s *scope) builtIn(name string) spec.Value {
+	r, n, h := s.run, s.node, s.run.Header
+	switch name {
+	case "job_target_names":
+		return spec.List(n.targets())
+	case "job_target_types":
+		types := make([]string, len(n.targets()))
+		for i, target := range n.targets() {
+			types[i] = r.target(target).Type
+		}
+		return spec.List(types)
+	case "job_input_list":
+		s.doubt(n.parent != nil)
+		return spec.List(r.input(n))
+	case "job_iterate_index", "job_iterate_param", "job_iterate_value":
+		return spec.Text(s.iteration()[name])
+	case "job_name":
+		return spec.Text(cmp.Or(h.Name, n.holder().Job, n.holder().JobSet))
+	case "job_type":
+		return spec.Text(cmp.Or(n.holder().Job, n.holder().JobSet))
+	case "job_owner":
+		return spec.Text(h.User)
+	case "job_id", "job_execution_id", "job_step_id":
+		s.doubt(true)
+		return spec.Text(strconv.FormatInt(r.idNamed(name, n), 10))
+	case "job_trigger":
+		return spec.Text(h.Trigger)
+	case "job_scheduled_time":
+		return spec.Text(cmp.Or(h.ScheduledTime, r.due(r.Root())).Time().Format(time.RFC3339))
+	case "job_business_date":
+		return spec.Text(h.BusinessDate)
+	case "job_business_day":
+		return spec.Text(strings.ReplaceAll(h.BusinessDate, "-", ""))
+	}
+	if s.agentRoot == "" && r.mode == live {
+		s.err = cmp.Or(s.err, fmt.Errorf("%%%s%% is known only inside a task, on its agent", name))
+	}
+	if name == "agent_root" {
+		return spec.Text(s.agentRoot)
+	}
+	return spec.Text(s.scriptsDir)
+}
+
+func (r *Run) idNamed(name string, n *Node) int64 {
+	switch {
+	case name == "job_step_id":
+		return n.ID
+	case name == "job_id" && r.Header.Restart != nil:
+		return r.Header.Restart.Chain[0]
+	}
+	return r.ID()
+}
+
+// iteration returns the placeholders of the nearest iteration; a target of an each job is one.
+func (s *scope) iteration() map[string]string {
+	for at := s.node; at != nil; at = at.parent {
+		param, value := "job_target_names", ""
+		switch at.Role {
+		case roleIteration:
+			param, value = at.unit.body.stepset.IterateOver, at.Item
+			s.doubt(true)
+		case roleTarget:
+			value = at.More.Targets[0]
+		default:
+			continue
+		}
+		return map[string]string{"job_iterate_index": strconv.Itoa(at.Slot + 1), "job_iterate_param": param, "job_iterate_value": value}
+	}
+	return nil
+}
+
+var errSecretInTheOpen = errors.New("a secret cannot be used here, where it would be shown")
+
+// expandPlainList expands templates whose results are stored and shown as they are.
+func (r *Run) expandPlainList(n *Node, templates []string) ([]string, error) {
+	if len(templates) == 0 {
+		return nil, nil
+	}
+	s := r.scope(n)
+	items, err := s.lookup().ExpandList(templates)
+	if s.secret {
+		return nil, errSecretInTheOpen
+	}
+	return items, s.failure(err)
+}
+
+func (r *Run) expandPlain(n *Node, template string) (string, error) {
+	items, err := r.expandPlainList(n, []string{template})
+	return spec.List(items).String(), err
+}
+
+func (r *Run) plainValue(n *Node, name string) (spec.Value, error) {
+	s := r.scope(n)
+	value, declared := s.lookup()(name)
+	if !declared {
+		return value, fmt.Errorf("%s is not a parameter of the job", name)
+	} else if s.secret {
+		return value, errSecretInTheOpen
+	}
+	return value, s.err
+}
+
+// expandMasked expands a template for people to read.
+func (r *Run) expandMasked(n *Node, template string) string {
+	text, err := r.expandPlain(n, template)
+	if err != nil {
+		return template
+	}
+	return text
+}

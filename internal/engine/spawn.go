@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// spawn makes a child of a request. It has its parent's input unless adjust gives it another.
+func (r *Run) spawn(parent *Node, role Role, slot int, key string, adjust func(*Node)) *Node {
+	n := r.newChild(parent, role, slot, key)
+	if adjust != nil {
+		adjust(n)
+	}
+	r.add(n)
+	if !r.takeOver(n) {
+		if err := r.receive(n); err != nil {
+			r.abort(n, err)
+		}
+		r.stir(n)
+	}
+	return n
+}
+
+func (r *Run) spawnStep(parent *Node, slot int, adjust func(*Node)) *Node {
+	return r.spawn(parent, roleStep, slot, parent.unit.body.steps[slot].id, adjust)
+}
+
+func (r *Run) newChild(parent *Node, role Role, slot int, key string) *Node {
+	n := &Node{parent: parent, Record: Record{
+		Parent: parent.ID, Path: childPath(parent.Path, key), Slot: slot, Role: role,
+		Phase: phaseNew, State: spec.Ready, Input: parent.Input, Created: r.now,
+	}}
+	n.unit = r.unitOf(n)
+	n.Label = n.unit.Label
+	n.Application = cmp.Or(n.unit.ownApplication, n.unit.application, parent.Application)
+	n.Priority = *cmp.Or(n.unit.priority, &parent.Priority)
+	if len(n.unit.undoes) > 0 {
+		n.edit().Undoes = n.unit.undoes
+	}
+	return n
+}
+
+func childPath(parent, key string) string {
+	if parent == "" {
+		return key
+	}
+	return parent + "/" + key
+}
+
+// add numbers a new request and puts it in the tree.
+func (r *Run) add(n *Node) {
+	n.Seq = len(r.nodes)
+	if n.ID = int64(n.Seq + 1); r.mode == live {
+		n.ID = r.world.NewID()
+	}
+	if len(n.more().Input) > 0 && n.Input.Request == 0 {
+		n.Input.Request = n.ID
+	}
+	r.attach(n)
+	r.touch(n)
+}
+
+// receive gives a new request its values and targets.
+func (r *Run) receive(n *Node) error {
+	if n.Role == roleSubrequest && n.depth() > spec.MaxDepth {
+		return fmt.Errorf("subrequests are nested past the limit of %d", spec.MaxDepth)
+	}
+	if n.unit.options == nil {
+		return nil
+	}
+	given, targets, err := r.given(n)
+	if err == nil {
+		err = r.bindValues(n, given)
+	}
+	if err == nil {
+		err = r.bindTargets(n, targets)
+	}
+	return err
+}
+
+func (n *Node) depth() (depth int) {
+	for at := n; at != nil; at = at.parent {
+		if at.Role != roleIteration && at.Role != roleTarget {
+			depth++
+		}
+	}
+	return depth
+}
+
+// ownInput gives a request an input list that no other request holds.
+func (n *Node) ownInput(items []string) {
+	if n.Input = (ListRef{}); len(items) > 0 {
+		n.edit().Input = items
+	}
+}
+
+func (n *Node) outputRef() ListRef {
+	if len(n.Output) == 0 {
+		return ListRef{}
+	}
+	return ListRef{Request: n.ID, Output: true}
+}
+
+func (r *Run) input(n *Node) []string {
+	if holder := r.byID[n.Input.Request]; holder != nil {
+		return n.Input.Of(&holder.Record)
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// Admit makes a new run's root, evaluates its submission-time sources, with query for those in SQL,
+// and checks its privileges and those of its nested jobs. An error refuses the submission.
+func (r *Run) Admit(query func(Ask) ([][2]string, error)) error {
+	root, err := r.makeRoot()
+	for done := root.unit.gate == nil; !done && err == nil; {
+		if done, err = r.evaluate(root, ""); !done && err == nil {
+			ask := r.Changes.Asks[0]
+			rows, failure := query(ask)
+			r.Changes.Asks = nil
+			err = r.takeAnswer(root, ask, rows, failure)
+		}
+	}
+	if err == nil {
+		err = r.rehearse()
+	}
+	r.enter(root, phaseNew)
+	return refusal(err)
+}
+
+func (r *Run) makeRoot() (*Node, error) {
+	r.tick()
+	h := r.Header
+	u := r.plan.unit(h.Runnable.Ref())
+	root := &Node{unit: u, Record: Record{
+		Label: u.Label, Phase: phaseNew, State: spec.Ready, Created: r.now,
+		Application: cmp.Or(u.options.Application, spec.DefaultApplication),
+		Priority:    *cmp.Or(h.Priority, u.priority, new(spec.DefaultPriority)),
+	}}
+	root.ownInput(h.Input)
+	if len(h.Answers) > 0 {
+		root.edit().Answers = maps.Clone(h.Answers)
+	}
+	r.add(root)
+	r.recallWork(root)
+	if u.application != "" && u.application != root.Application {
+		return root, fmt.Errorf("%s is submitted to the application %s but runs in %s, so it can run only as a step of another",
+			h.Runnable.Ref(), root.Application, u.application)
+	}
+	err := r.receive(root)
+	if err == nil && len(h.Values) > 0 {
+		// The header is stored too, so it gets the sealed secrets in place of the plain ones.
+		h.Values = maps.Clone(h.Values)
+		for name := range h.Values {
+			h.Values[name] = root.More.Values[name]
+		}
+	}
+	return root, err
+}
+
+// refusal gives an error of admission its status and its place in the submission.
+func refusal(err error) error {
+	var problem *wire.Problem
+	var parameter *ParameterError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &problem):
+		return wire.Problemf(problem.Status, "%v", err)
+	case errors.As(err, &parameter) && parameter.Parameter.IsList():
+		return wire.Invalidf("list_values."+parameter.Parameter.Name, "%v", err)
+	case errors.As(err, &parameter):
+		return wire.Invalidf("values."+parameter.Parameter.Name, "%v", err)
+	}
+	return wire.Invalidf("", "%v", err)
+}
+
+// Start returns a copy of an admitted run, advanced as far as it can go. The admitted run is left
+// as it is, so that a commit that fails can be tried again.
+func (r *Run) Start() *Run {
+	started := *r
+	started.nodes, started.byID, started.Changes = nil, map[int64]*Node{}, Changes{}
+	started.tick()
+	root := &Node{unit: r.Root().unit, Record: r.Root().clone()}
+	started.attach(root)
+	started.touch(root)
+	if root.past.keptWhole() {
+		started.keep(root)
+		return &started
+	}
+	if r.Header.Hold {
+		started.order(root, orderHold, "submitted on hold by "+r.Header.User)
+	}
+	started.stir(root)
+	started.settle()
+	return &started
+}
+
+func (r *Record) clone() Record {
+	clone := *r
+	if r.More != nil {
+		more := *r.More
+		more.Values, more.Answers = maps.Clone(more.Values), maps.Clone(more.Answers)
+		clone.More = &more
+	}
+	return clone
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+var noTarget spec.Target
+
+// target returns a target as it was when the run was submitted.
+func (r *Run) target(name string) *spec.Target {
+	if target, found := r.plan.defs.Lookup(spec.Targets, name).(*spec.Target); found {
+		return target
+	}
+	return &noTarget
+}
+
+// bindTargets gives a request the first of: the targets bound to it, those passed down, its default.
+func (r *Run) bindTargets(n *Node, targets []string) error {
+	job := n.unit.job
+	if len(targets) == 0 && n.unit.passTargets {
+		targets = n.parent.targets()
+	}
+	if len(targets) == 0 && job != nil {
+		var err error
+		if targets, err = r.resolveTargets(n, job.Targets); err != nil {
+			return err
+		}
+	}
+	if len(targets) == 0 && n.Role == roleSubrequest {
+		targets = n.parent.targets()
+	}
+	if len(targets) > 0 {
+		n.edit().Targets = targets
+	}
+	if job == nil {
+		return nil
+	}
+	if job.Each() && len(targets) == 0 {
+		return fmt.Errorf("the job %s runs once for each target, and has none", job.Name)
+	}
+	seen := make(map[string]bool, len(targets))
+	for _, name := range targets {
+		if kind := r.target(name).Type; len(job.TargetTypes) > 0 && !slices.Contains(job.TargetTypes, kind) {
+			return fmt.Errorf("the target %s is of type %q, and the job %s takes %s", name, kind, job.Name, strings.Join(job.TargetTypes, " or "))
+		}
+		if seen[name] && job.Each() {
+			return fmt.Errorf("the target %s is listed twice", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+// resolveTargets expands a list of targets as a request sees it, and checks those that are new.
+func (r *Run) resolveTargets(n *Node, templates []string) ([]string, error) {
+	names, err := r.expandPlainList(n, templates)
+	if err != nil {
+		return nil, err
+	}
+	return names, r.checkTargets(n, names, templates)
+}
+
+// checkTargets makes sure that targets exist and that the submitter may use them. That has been
+// seen to already for the literals of a definition, and for a request's own targets.
+func (r *Run) checkTargets(n *Node, names, literals []string) error {
+	var cleared map[string]bool
+	for _, name := range names {
+		if !r.world.Allows(r.Header, "use", name) {
+			if cleared == nil {
+				cleared = n.clearedTargets(literals)
+			}
+			if !cleared[name] {
+				return wire.Forbidden(r.Header.User, "use", fmt.Sprintf("targets/%.128s", name))
+			}
+		}
+		if r.target(name) == &noTarget {
+			return fmt.Errorf("there is no target %.128q", name)
+		}
+	}
+	return nil
+}
+
+func (n *Node) clearedTargets(literals []string) map[string]bool {
+	cleared := map[string]bool{}
+	for _, name := range slices.Concat(literals, n.targets()) {
+		cleared[name] = true
+	}
+	if job := n.holder().unit.job; job != nil {
+		for _, p := range job.Parameters {
+			if p.Type == "target" && p.Default != nil {
+				cleared[*p.Default] = true
+			}
+		}
+	}
+	return cleared
+}
+
+// route returns the one agent that can run a task, or "" if any of its application's can.
+func (r *Run) route(n *Node) (string, error) {
+	template := n.unit.taskOptions.Target
+	if end := n.transferEnd(); end != nil && end.Target != "" {
+		template = end.Target
+	}
+	names := n.targets()
+	if template != "" {
+		var err error
+		if names, err = r.resolveTargets(n, []string{template}); err != nil {
+			return "", err
+		}
+	} else if n.holder().Role != roleTarget {
+		return "", nil
+	}
+	if len(names) != 1 {
+		return "", fmt.Errorf("a task runs on one target, and %s stands for %d", template, len(names))
+	}
+	agent := r.target(names[0]).Agent
+	if agent == "" && template != "" {
+		return "", fmt.Errorf("the target %s has no agent", names[0])
+	}
+	return agent, nil
+}
+
+func (n *Node) transferEnd() *spec.TransferEnd {
+	switch transfer := n.unit.task.TransferFile; {
+	case transfer == nil:
+		return nil
+	case n.Role == roleSender:
+		return &transfer.From
+	default:
+		return &transfer.To
+	}
+}

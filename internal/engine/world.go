@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// A World is what a run may ask about things outside it. No answer waits for anything.
+type World interface {
+	Now() time.Time
+	NewID() int64
+
+	Seal(plain string) string
+	Open(sealed string) (string, error)
+
+	// Allows reports whether the run's submitter has a privilege on a target or, with none, on *.
+	Allows(h *Header, privilege, target string) bool
+	AgentUp(agent string) bool
+	Locale(user string) string
+
+	// The credentials have their secrets opened, in ValuesWO.
+	Credential(name string) (*spec.Credential, error)
+	Credentials(set, target string) ([]*spec.Credential, error)
+	Database(connection string) (wire.Database, error)
+}
+
+// Changes are what has happened in a run since it was last stored.
+type Changes struct {
+	Nodes  []*Node // to store
+	Locks  []*Node // whose claims the lock table has yet to see
+	Asks   []Ask
+	Events []Event
+	Stops  []string // agent processes that hold something that must stop
+}
+
+// An Ask is a SQL source to evaluate. It is asked again if no Answer comes.
+type Ask struct {
+	Request  int64
+	Source   int
+	Database wire.Database
+	Query    string
+	Args     []string
+	Secrets  []string // to mask in an error, if the args are made from any
+}
+
+// An Event is something that a notification or a trigger may want to know.
+type Event struct {
+	Type    string // an end state in lower case, late, overdue or approval
+	Request int64
+	Path    string // of the step that it is about; at the end of a run, the one that failed
+	Reason  string
+	Failed  bool
+}
