@@ -34,7 +34,7 @@ func (r *Run) evaluate(n *Node, upTo string) (bool, error) {
 			if done {
 				n.edit().Sourced = pass*len(sources) + i + 1
 			}
-			if r.mode != previewing && (!done || n.Order == orderHold && atExecution) {
+			if r.mode != previewing && (!done || n.Order == orderHold) {
 				return false, nil
 			}
 		}
