@@ -64,5 +64,8 @@ func spell(cell string) spelling {
 var dateAttempt = regexp.MustCompile(`^\d{1,4}\s?[./年月-]\s?(?:\d{1,2}\b|\pL{3}\b)|^\d{5,8}$|^\d{1,2} \pL{3,9}\b|^\pL{3,9}\.? \d{1,2}\b`)
 
 func notADate(cell string) error {
+	if _, err := strconv.Atoi(cell); err == nil && len(cell) == len("46388") {
+		return fmt.Errorf("%q looks like a spreadsheet's day number; format the column as dates and save it again", cell)
+	}
 	return fmt.Errorf("%.60q is not a date; write one like 2027-03-31, with a four-digit year", cell)
 }

@@ -35,6 +35,7 @@ type table struct {
 }
 
 var (
+	dateHeading = regexp.MustCompile(`^(?:(?:start |holiday )?date|datum|day|start|from|日付|日期|.*月日)$`)
 	nameHeading = regexp.MustCompile(`name|holiday|summary|subject|title|名|祝日|休日|节日`)
 	endHeading  = regexp.MustCompile(`(?:^|[^a-z])(?:end|to|until|through|last)(?:$|[^a-z]|date)|終了|まで|结束`)
 )
@@ -112,18 +113,19 @@ func swallowsRow(cell string, separator rune) bool {
 // body tells the rows of dates from the titles and the heading above them.
 func (t table) body() (heading row, rows []row, err error) {
 	var above []row
+	headed := false // a row has named the column of dates, so what follows is no title
 	for _, r := range t.rows {
 		switch {
 		case r.hasDate(t.column):
 			rows = append(rows, r)
 		case slices.ContainsFunc(above, func(title row) bool { return slices.Equal(title.cells, r.cells) }): // again, on a new page
-		case len(rows) > 0 || dateAttempt.MatchString(plain(r.cell(t.column))):
+		case len(rows) > 0 || headed || dateAttempt.MatchString(plain(r.cell(t.column))):
 			return heading, nil, atLine(r.line, fmt.Errorf("%w; or start the line with # if it is a note", notADate(r.cell(t.column))))
 		default:
 			if above = append(above, r); len(above) > maxTitleRows {
 				return heading, nil, atLine(r.line, notADate(r.cell(t.column)))
 			}
-			heading = r
+			heading, headed = r, dateHeading.MatchString(plain(r.cell(t.column))) && r.cell(t.column-1)+r.cell(t.column+1) != ""
 		}
 	}
 	return heading, rows, nil
