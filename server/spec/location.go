@@ -36,7 +36,7 @@ func newUnknowns(locations []string) unknowns {
 	if len(locations) == 0 {
 		return nil
 	}
-	u := unknowns{}
+	u := unknowns{"": false}
 	for _, location := range locations {
 		for i := range len(location) {
 			if startsSegment(location[i]) && !u[location[:i]] {

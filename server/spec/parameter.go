@@ -29,18 +29,49 @@ func (p *Parameter) IsList() bool { return p.Type == "list" }
 // Check says why the parameter cannot have these items; a plain value is one item.
 // The error does not quote a secret.
 func (p *Parameter) Check(items ...string) error {
+	compiled, err := p.compile()
+	if err != nil {
+		return err
+	}
+	return compiled.check(items...)
+}
+
+// A constraint is a parameter that is ready to check many values.
+type constraint struct {
+	Parameter
+	pattern *regexp.Regexp
+	allowed map[string]bool
+}
+
+func (p *Parameter) compile() (constraint, error) {
+	c := constraint{Parameter: *p, allowed: setOf(p.Allowed)}
+	if p.Pattern == "" {
+		return c, nil
+	}
+	var err error
+	if c.pattern, err = regexp.Compile(p.Pattern); err == nil {
+		c.pattern.Longest() // so that a match of the whole value is found if there is one
+	}
+	return c, err
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	if len(items) == 0 {
+		return nil
+	}
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+func (c *constraint) check(items ...string) error {
 	if len(items) > MaxListItems {
 		return fmt.Errorf("%d items are over the limit of %d in a list", len(items), MaxListItems)
 	}
-	var pattern *regexp.Regexp
-	if p.Pattern != "" {
-		var err error
-		if pattern, err = regexp.Compile(`^(?:` + p.Pattern + `)$`); err != nil {
-			return err
-		}
-	}
 	for _, item := range items {
-		if fault := p.fault(item, pattern); fault != "" && p.Secret {
+		if fault := c.fault(item); fault != "" && c.Secret {
 			return fmt.Errorf("the value %s", fault)
 		} else if fault != "" {
 			return fmt.Errorf("%.80q %s", item, fault)
@@ -49,18 +80,20 @@ func (p *Parameter) Check(items ...string) error {
 	return nil
 }
 
-func (p *Parameter) fault(item string, pattern *regexp.Regexp) string {
+func (c *constraint) fault(item string) string {
 	switch {
 	case strings.ContainsRune(item, 0):
 		return "has a NUL character"
-	case p.Type == "bool" && item != "true" && item != "false":
+	case c.Type == "bool" && item != "true" && item != "false":
 		return "is not true or false"
-	case p.Type == "number" && !isNumber(item):
+	case c.Type == "number" && !isNumber(item):
 		return "is not a number"
-	case len(p.Allowed) > 0 && !slices.Contains(p.Allowed, item):
-		return "is not one of " + strings.Join(p.Allowed, ", ")
-	case pattern != nil && !pattern.MatchString(item):
-		return "does not match " + p.Pattern
+	case c.Type == "target" && !IsName(item):
+		return "is not the name of a target"
+	case c.allowed != nil && !c.allowed[item]:
+		return fmt.Sprintf("is not one of %.400s", strings.Join(c.Allowed, ", "))
+	case c.pattern != nil && !slices.Equal(c.pattern.FindStringIndex(item), []int{0, len(item)}):
+		return "does not match " + c.Pattern
 	}
 	return ""
 }

@@ -2,56 +2,91 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
+	"iter"
 	"strconv"
 	"strings"
 )
 
-// A Value is what a placeholder stands for: a text, or a list.
-type Value struct {
-	Text   string   `json:"text,omitempty"`
-	List   []string `json:"list,omitempty"`
-	IsList bool     `json:"is_list,omitempty"`
-}
-
-// Text makes a plain value.
-func Text(text string) Value { return Value{Text: text} }
-
-// List makes a list.
-func List(items []string) Value { return Value{List: items, IsList: true} }
-
-// Items returns a list's items, or a plain value as one item.
-func (v Value) Items() []string {
-	if v.IsList {
-		return v.List
-	}
-	return []string{v.Text}
-}
-
-// String is the value inside a longer text; a list's items are joined by commas.
-func (v Value) String() string {
-	if v.IsList {
-		return strings.Join(v.List, ",")
-	}
-	return v.Text
-}
-
-// BuiltIns are the placeholders that need no declaration; true marks a list.
-var BuiltIns = map[string]bool{
-	"job_name": false, "job_type": false, "job_owner": false, "job_id": false, "job_execution_id": false,
-	"job_step_id": false, "job_iterate_index": false, "job_iterate_param": false, "job_iterate_value": false,
-	"job_target_names": true, "job_target_types": true, "job_input_list": true,
-	"job_trigger": false, "job_scheduled_time": false, "job_business_date": false, "job_business_day": false,
-	"agent_root": false, "scripts_dir": false,
-}
-
-// A Scope gives the value of a name, and false if nothing declares it.
-type Scope func(name string) (Value, bool)
-
-var placeholder = regexp.MustCompile(`^%([A-Za-z][\w-]*)%(?:\[(\d+|%[A-Za-z][\w-]*%)\])?`)
-
 // An unknown name shorter than this stays text, so that date +%Y%m%d works.
 const shortestUnknownName = 3
+
+// A placeholder is %name%, or %name%[index] where the index is digits or another %name%.
+type placeholder struct{ name, index string }
+
+func (p placeholder) String() string {
+	if p.index == "" {
+		return "%" + p.name + "%"
+	}
+	return "%" + p.name + "%[" + p.index + "]"
+}
+
+// leadingName returns the name in the %name% that a text starts with, or "".
+func leadingName(text string) string {
+	if !strings.HasPrefix(text, "%") {
+		return ""
+	}
+	if name, _, closed := strings.Cut(text[1:], "%"); closed && isIdentifier(name) {
+		return name
+	}
+	return ""
+}
+
+func isIdentifier(text string) bool { return text != "" && isLetter(text[0]) && madeOf(text, "_-") }
+
+// leadingIndex returns what is inside the [2] or the [%name%] that a text starts with, or "".
+func leadingIndex(text string) string {
+	inside, opened := strings.CutPrefix(text, "[")
+	if !opened {
+		return ""
+	}
+	length := len(inside) - len(strings.TrimLeft(inside, "0123456789"))
+	if name := leadingName(inside); name != "" {
+		length = len(name) + len("%%")
+	}
+	if !strings.HasPrefix(inside[length:], "]") {
+		return ""
+	}
+	return inside[:length]
+}
+
+// pieces splits a template into plain texts and placeholders; of each pair, one is empty.
+// After a name that is not a list's, an index is plain text.
+func (s Scope) pieces(template string) iter.Seq2[string, placeholder] {
+	return func(yield func(string, placeholder) bool) {
+		for rest := template; rest != ""; {
+			text, found, length := s.firstPiece(rest)
+			if !yield(text, found) {
+				return
+			}
+			rest = rest[length:]
+		}
+	}
+}
+
+func (s Scope) firstPiece(template string) (text string, found placeholder, length int) {
+	if text, _, _ = strings.Cut(template, "%"); text != "" {
+		return text, found, len(text)
+	}
+	if strings.HasPrefix(template, "%%") {
+		return "%", found, len("%%")
+	}
+	name := leadingName(template)
+	if name == "" {
+		return "%", found, 1
+	}
+	value, known := s(name)
+	if !known && len(name) < shortestUnknownName {
+		return "%", found, 1
+	}
+	found.name, length = name, len(name)+len("%%")
+	if value.IsList {
+		found.index = leadingIndex(template[length:])
+	}
+	if found.index != "" {
+		length += len(found.index) + len("[]")
+	}
+	return "", found, length
+}
 
 // Expand substitutes the placeholders of a template, once: a value is never scanned again.
 func (s Scope) Expand(template string) (string, error) {
@@ -59,64 +94,49 @@ func (s Scope) Expand(template string) (string, error) {
 }
 
 func (s Scope) expand(template string, escape func(string) string) (string, error) {
-	if !strings.Contains(template, "%") {
+	if !isTemplate(template) {
 		return template, nil
 	}
 	var out strings.Builder
-	for {
-		at := strings.IndexByte(template, '%')
-		if at < 0 {
-			return out.String() + template, nil
+	for text, found := range s.pieces(template) {
+		if found.name != "" {
+			value, err := s.read(found)
+			if err != nil {
+				return "", err
+			}
+			text = escape(value)
 		}
-		out.WriteString(template[:at])
-		template = template[at:]
-		text, length, err := s.read(template)
-		switch {
-		case err != nil:
-			return "", err
-		case length > 0:
-			out.WriteString(escape(text))
-			template = template[length:]
-		default:
-			out.WriteByte('%')
-			template = strings.TrimPrefix(template[1:], "%")
-		}
+		out.WriteString(text)
 	}
+	return out.String(), nil
 }
 
-// read returns the text and the length of the placeholder that template starts with, if any.
-func (s Scope) read(template string) (string, int, error) {
-	match := placeholder.FindStringSubmatch(template)
-	if match == nil {
-		return "", 0, nil
+// read returns the text that a placeholder stands for.
+func (s Scope) read(p placeholder) (string, error) {
+	value, known := s(p.name)
+	if !known {
+		return "", &UnknownNameError{p.name}
 	}
-	name, index := match[1], match[2]
-	value, known := s(name)
-	switch {
-	case !known && len(name) < shortestUnknownName:
-		return "", 0, nil
-	case !known:
-		return "", 0, &UnknownNameError{name}
-	case index == "" || !value.IsList:
-		return value.String(), len(name) + len("%%"), nil
+	if p.index == "" {
+		return value.String(), nil
 	}
-	index, err := s.Expand(index)
+	index, err := s.Expand(p.index)
 	if err != nil {
-		return "", 0, err
+		return "", err
 	}
 	position, err := strconv.Atoi(index)
 	if err != nil || position < 1 || position > len(value.List) {
-		return "", 0, fmt.Errorf("%s: there is no such item in %s, which has %d", match[0], name, len(value.List))
+		return "", fmt.Errorf("%s: there is no such item in %s, which has %d", p, p.name, len(value.List))
 	}
-	return value.List[position-1], len(match[0]), nil
+	return value.List[position-1], nil
 }
 
 // ExpandList expands each template; one that is exactly %list% becomes all the list's items.
 func (s Scope) ExpandList(templates []string) ([]string, error) {
 	var items []string
 	for _, template := range templates {
-		if match := placeholder.FindStringSubmatch(template); match != nil && match[0] == template && match[2] == "" {
-			if value, _ := s(match[1]); value.IsList {
+		if name := leadingName(template); name != "" && len(template) == len(name)+len("%%") {
+			if value, _ := s(name); value.IsList {
 				items = append(items, value.List...)
 				continue
 			}

@@ -1,0 +1,76 @@
+package spec
+
+import "cmp"
+
+// CheckInputs checks the values and targets of a submission against the tree, and that the root can
+// be one. Whether the targets exist, and may be used, is left to the caller.
+func (t *Tree) CheckInputs(in Inputs) []Fault {
+	c := &checker{}
+	t.checkInputs(c, in)
+	return c.faults
+}
+
+// CheckTrigger is CheckInputs for a trigger, which as a definition may hold no secret.
+func (t *Tree) CheckTrigger(trigger *Trigger) []Fault {
+	c := &checker{unknown: trigger.unknown}
+	for s := range settings("", trigger.Values, trigger.ListValues) {
+		if d := t.top.own.named[s.name]; d != nil && d.Secret {
+			c.faults = append(c.faults, Fault{s.at, literalSecret})
+		}
+	}
+	t.checkInputs(c, trigger.Inputs)
+	return c.faults
+}
+
+func (t *Tree) checkInputs(c *checker, in Inputs) {
+	for s := range settings("", in.Values, in.ListValues) {
+		if c.full() {
+			return
+		}
+		items := s.Items()
+		if !c.known(s.at) {
+			items = nil
+		}
+		if err := t.top.accepts(t.root, s, items); err != nil {
+			c.faults = append(c.faults, Fault{s.at, err.Error()})
+		}
+	}
+	if !c.unknown.hides("values") && !c.unknown.hides("list_values") {
+		t.checkNeeds(c, in)
+	}
+	at, targets := "targets", in.Targets
+	if job, isJob := t.top.def.(*Job); isJob && len(targets) == 0 && c.known(at) {
+		at, targets = site{t.root, at}.String(), job.Targets
+	}
+	c.faults = append(c.faults, t.top.checkTargets(at, targets, t.defs)...)
+	for i, name := range in.Targets {
+		if !IsName(name) {
+			c.name(itemAt("targets", i), name)
+		}
+	}
+	c.distinct("targets", in.Targets)
+	t.checkApplication(c)
+}
+
+func (t *Tree) checkNeeds(c *checker, in Inputs) {
+	refused := map[string]bool{}
+	for key, n := range t.top.needs.all() {
+		_, plain := in.Values[key.name]
+		_, list := in.ListValues[key.name]
+		own := t.top.own.named[key.name]
+		if hidden := own != nil && own.Secret && !key.secret; hidden {
+			c.failf(t.root.Kind.Singular(), "%s %s, where it is not secret, but is secret in %s", key.name, n.why, t.root)
+		} else if !plain && !list && !refused[key.name] {
+			c.failf(within(n.attribute, key.name), "%s %s; give it a value", key.name, n.why)
+			refused[key.name] = true
+		}
+	}
+}
+
+func (t *Tree) checkApplication(c *checker) {
+	root := t.top.def.(Flow)
+	submitted, effective := cmp.Or(root.Options().Application, DefaultApplication), root.Options().EffectiveApplication
+	if effective != "" && effective != submitted && !root.Metadata().unknown.hides("application") {
+		c.failf(t.root.Kind.Singular(), "%s cannot be the root of a run: its effective_application, %s, is not its application, %s", t.root, effective, submitted)
+	}
+}
