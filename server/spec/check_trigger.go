@@ -9,6 +9,8 @@ import (
 
 func (t *Trigger) check(c *checker) {
 	c.exactlyOne("", t, "job", "job_set")
+	c.valueNames("", t.Values, t.ListValues)
+	c.distinct("targets", t.Targets)
 	before := len(c.faults)
 	kind := c.exactlyOne("", t, "cron", "datetime", "repeat", "business_day", "after", "file", "webhook")
 	switch kind {
