@@ -1,0 +1,27 @@
+//go:build !linux && !darwin
+
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// These let the client commands compile elsewhere. An agent stops at its first Lock.
+
+var errUnsupported = errors.New("an agent runs on Linux and macOS only")
+
+func Lock(*os.File) error                         { return errUnsupported }
+func Start(Command) (*Process, error)             { return nil, errUnsupported }
+func Confine(*User, uint64) error                 { return errUnsupported }
+func SyncData(*os.File) error                     { return errUnsupported }
+func Executable() (string, error)                 { return "", errUnsupported }
+func Unread(*os.File) int                         { return 0 }
+func Owner(fs.FileInfo) int                       { return -1 }
+func (*Process) Wait() (Exit, error)              { return Exit{}, errUnsupported }
+func (*User) Do(func() error) error               { return errUnsupported }
+func (Tree) Kill(time.Duration) (bool, []int)     { return false, nil }
+func (t Tree) Unmarked() (tree Tree, needed bool) { return t, false }
+func WriteProgram(string, []byte) error { return errUnsupported }

@@ -1,0 +1,58 @@
+// Package host holds what an agent needs of its operating system: users, process trees and locks.
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+)
+
+// A User is an account of the operating system.
+type User struct {
+	Name, Home string
+	UID, GID   int
+	Groups     []uint32
+	Other      bool // it is not this process's own
+}
+
+// Self is the user of this process, who in a container may have no name.
+func Self() *User {
+	self := &User{Name: strconv.Itoa(os.Geteuid()), Home: "/", UID: os.Geteuid(), GID: os.Getegid()}
+	if found, err := user.LookupId(self.Name); err == nil {
+		self.Name, self.Home = found.Username, found.HomeDir
+	}
+	return self
+}
+
+// LookupUser finds a user that this process can act as.
+func LookupUser(name string) (*User, error) {
+	if self := Self(); name == self.Name {
+		return self, nil
+	}
+	found, err := user.Lookup(name)
+	if errors.As(err, new(user.UnknownUserError)) {
+		return nil, fmt.Errorf("there is no OS user %q on this host", name)
+	} else if err != nil {
+		return nil, fmt.Errorf("looking up the OS user %q: %w", name, err)
+	}
+	if os.Geteuid() != 0 {
+		return nil, fmt.Errorf("only an agent that runs as root can act as the OS user %q", name)
+	}
+	groups, err := found.GroupIds()
+	if err != nil {
+		return nil, fmt.Errorf("looking up the groups of the OS user %q: %w", name, err)
+	}
+	other := &User{Name: name, Home: found.HomeDir, UID: int(number(found.Uid)), GID: int(number(found.Gid)), Other: true}
+	for _, group := range groups {
+		other.Groups = append(other.Groups, number(group))
+	}
+	return other, nil
+}
+
+// number reads an id. On macOS, nobody's is negative.
+func number(id string) uint32 {
+	n, _ := strconv.ParseInt(id, 10, 64)
+	return uint32(n) //nolint:gosec // ids have 32 bits
+}

@@ -1,0 +1,28 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+const byteOrderMark = "\ufeff"
+
+// shell gives the interpreter a file, which leaves standard input to the script.
+func (t *run) shell(ctx context.Context) error {
+	shell := t.Task.Shell
+	script, err := t.scratchFile(".script", unixText(shell.Script))
+	if err != nil {
+		return err
+	}
+	interpreter := shell.Interpreter
+	if len(interpreter) == 0 {
+		interpreter = []string{"/bin/sh", "-eu"}
+	}
+	return t.runProgram(ctx, process{args: slices.Concat(interpreter, []string{script})}, &shell.Process)
+}
+
+// unixText undoes what a Windows editor does to a file.
+func unixText(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
+}

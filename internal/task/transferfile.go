@@ -1,0 +1,146 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// A seal is the last chunk of a transfer. Only a sender that has succeeded sends one.
+type seal struct {
+	Size   int64       `json:"size"`
+	SHA256 string      `json:"sha256"`
+	Mode   fs.FileMode `json:"mode"`
+}
+
+func (t *run) transferEnd() spec.TransferEnd {
+	if t.Receiver != nil {
+		return t.Task.TransferFile.From
+	}
+	return t.Task.TransferFile.To
+}
+
+func (t *run) transferFile(ctx context.Context) error {
+	end := t.receive
+	if t.Receiver != nil {
+		end = t.send
+	}
+	sealed, err := end(ctx, t.transferEnd())
+	if err == nil {
+		t.result.Message = fmt.Sprintf("%d bytes, SHA-256 %s", sealed.Size, sealed.SHA256)
+	}
+	return err
+}
+
+func (t *run) send(ctx context.Context, from spec.TransferEnd) (sealed seal, err error) {
+	out := sender{run: t, seal: seal{Mode: defaultFileMode}}
+	if from.Command != nil {
+		err = t.runTransferCommand(ctx, from.Command, process{drain: func(stdout io.Reader) error { return out.copy(ctx, stdout) }})
+	} else {
+		err = out.copyFile(ctx, from.Path)
+	}
+	if err != nil {
+		return sealed, err
+	}
+	data, _ := json.Marshal(out.seal)
+	return out.seal, t.runner.server.SendChunk(ctx, t.AttemptID, wire.Chunk{Number: out.next, Data: data, Last: true})
+}
+
+type sender struct {
+	*run
+	next int64
+	seal seal
+}
+
+func (s *sender) copyFile(ctx context.Context, path string) error {
+	file, before, err := s.open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s.seal.Mode = before.Mode().Perm()
+	if err := s.copy(ctx, file); err != nil {
+		return err
+	}
+	if after, err := file.Stat(); err != nil || after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime()) {
+		return failed("%s changed while it was read", file.Name())
+	}
+	return nil
+}
+
+func (s *sender) copy(ctx context.Context, from io.Reader) error {
+	sum, buffer := sha256.New(), make([]byte, wire.MaxChunk)
+	for {
+		n, err := io.ReadFull(from, buffer)
+		if n > 0 {
+			sum.Write(buffer[:n])
+			if err := s.runner.server.SendChunk(ctx, s.AttemptID, wire.Chunk{Number: s.next, Data: buffer[:n]}); err != nil {
+				return err
+			}
+			s.next, s.seal.Size = s.next+1, s.seal.Size+int64(n)
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			s.seal.SHA256 = hex.EncodeToString(sum.Sum(nil))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *run) receive(ctx context.Context, to spec.TransferEnd) (sealed seal, err error) {
+	if to.Command != nil {
+		err = t.runTransferCommand(ctx, to.Command, process{feed: func(stdin io.Writer) (err error) {
+			sealed, err = t.receiveInto(ctx, stdin, "the input of "+to.Command.Program)
+			return err
+		}})
+		return sealed, err
+	}
+	file, err := t.createWhole(to.Path)
+	if err != nil {
+		return sealed, err
+	}
+	defer file.abandon()
+	if sealed, err = t.receiveInto(ctx, file, file.target); err != nil {
+		return sealed, err
+	}
+	return sealed, file.commit(file.modeOr(sealed.Mode.Perm()))
+}
+
+func (t *run) receiveInto(ctx context.Context, to io.Writer, name string) (sealed seal, err error) {
+	sum, buffer := sha256.New(), make([]byte, wire.MaxChunk)
+	for number := int64(0); ; number++ {
+		chunk, err := t.runner.server.ReceiveChunk(ctx, t.AttemptID, number, buffer)
+		if err != nil {
+			return sealed, err
+		}
+		if chunk.Last {
+			if json.Unmarshal(chunk.Data, &sealed) != nil || sealed.SHA256 != hex.EncodeToString(sum.Sum(nil)) {
+				return sealed, failed("the bytes that arrived do not have the checksum of those that were sent")
+			}
+			return sealed, nil
+		}
+		sum.Write(chunk.Data)
+		if _, err := to.Write(chunk.Data); err != nil {
+			return sealed, failed("writing %s: %v", name, cmp.Or(errors.Unwrap(err), err))
+		}
+	}
+}
+
+func (t *run) runTransferCommand(ctx context.Context, command *spec.TransferCommand, p process) error {
+	p.args = append([]string{command.Program}, command.Args...)
+	err := t.runProgram(ctx, p, &spec.Process{})
+	if err != nil && err.Error() == "" && t.result.ExitCode != nil && ctx.Err() == nil {
+		return failed("%s exited with code %d", command.Program, *t.result.ExitCode)
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// longestNote is the most bytes kept of a reason or a message.
+const longestNote = 64 << 10
+
+// A Verdict is an end other than SUCCEEDED.
+type Verdict struct {
+	State  spec.State
+	Reason string
+}
+
+func (v *Verdict) Error() string { return v.Reason }
+
+func failed(format string, args ...any) error {
+	return &Verdict{spec.Error, fmt.Sprintf(format, args...)}
+}
+
+func aborted(format string, args ...any) error {
+	return &Verdict{spec.Aborted, fmt.Sprintf(format, args...)}
+}
+
+func stateOf(err error) spec.State {
+	if verdict, ok := errors.AsType[*Verdict](err); ok {
+		return verdict.State
+	} else if err != nil {
+		return spec.Error
+	}
+	return spec.Succeeded
+}
+
+// conclude completes the result, and makes each of its texts fit to leave the agent.
+func (t *run) conclude(err error) wire.Result {
+	result := t.result
+	result.AttemptID, result.State = t.AttemptID, stateOf(err)
+	if err != nil {
+		result.Reason = t.note(strings.TrimPrefix(err.Error(), "; "))
+	}
+	result.Message = t.note(result.Message)
+	if result.Hold != nil {
+		*result.Hold = t.note(*result.Hold)
+	}
+	t.cleanList(result.Output)
+	result.Set = t.cleanLists(result.Set)
+	for i, sub := range result.Subrequests {
+		values := map[string]string{}
+		for name, value := range sub.Values {
+			values[t.clean(name)] = t.clean(value)
+		}
+		result.Subrequests[i] = wire.Subrequest{Job: t.clean(sub.Job), Values: values, ListValues: t.cleanLists(sub.ListValues)}
+	}
+	return result
+}
+
+// clean masks secrets, and replaces what a text column cannot hold.
+func (t *run) clean(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(t.mask.Text(text), "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// note cuts after masking, since half a secret would not be found.
+func (t *run) note(text string) string {
+	if text = t.clean(text); len(text) > longestNote {
+		return strings.ToValidUTF8(text[:longestNote], "") + "…"
+	}
+	return text
+}
+
+func (t *run) cleanList(items []string) {
+	for i, item := range items {
+		items[i] = t.clean(item)
+	}
+}
+
+func (t *run) cleanLists(lists map[string][]string) map[string][]string {
+	if lists == nil {
+		return nil
+	}
+	cleaned := make(map[string][]string, len(lists))
+	for name, items := range lists {
+		t.cleanList(items)
+		cleaned[t.clean(name)] = items
+	}
+	return cleaned
+}
+
+// An outputList collects a task's output within the limits.
+type outputList struct {
+	items []string
+	size  int
+}
+
+func (l *outputList) add(items ...string) error {
+	for _, item := range items {
+		l.items, l.size = append(l.items, item), l.size+len(item)
+	}
+	return cmp.Or(
+		limit(len(l.items), spec.MaxListItems, "the output list has more than the limit of %d items"),
+		limit(l.size, spec.MaxOutputBytes, "the output list has more than the limit of %d bytes"))
+}
+
+func limit(n, most int, format string) error {
+	if n > most {
+		return aborted(format, most)
+	}
+	return nil
+}
