@@ -24,4 +24,4 @@ func (*Process) Wait() (Exit, error)              { return Exit{}, errUnsupporte
 func (*User) Do(func() error) error               { return errUnsupported }
 func (Tree) Kill(time.Duration) (bool, []int)     { return false, nil }
 func (t Tree) Unmarked() (tree Tree, needed bool) { return t, false }
-func WriteProgram(string, []byte) error { return errUnsupported }
+func WriteProgram(string, []byte) error           { return errUnsupported }

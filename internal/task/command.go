@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -86,8 +87,8 @@ func findEncoding(name string) (charset encoding.Encoding, err error) {
 	if name == "" {
 		return charset, nil
 	}
-	if charset, err = spec.FindEncoding(name); err != nil {
-		return nil, aborted("%v", err)
+	if charset, err = htmlindex.Get(name); err != nil {
+		return nil, aborted("%q is not an encoding that this agent knows", name)
 	}
 	if charset == unicode.UTF8 {
 		charset = nil

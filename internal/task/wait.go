@@ -39,4 +39,3 @@ func (t *run) outputPaths(files []filewatch.File) error {
 	t.result.Output = output.items
 	return nil
 }
-

@@ -26,3 +26,17 @@ type Chunk struct {
 func (id AttemptID) Key() string {
 	return strconv.FormatInt(id.Request, 10) + "-" + strconv.Itoa(id.Attempt)
 }
+
+// A Claim is an attempt, with the process that says that it holds it.
+type Claim struct {
+	Process string `json:"process"`
+	AttemptID
+}
+
+// A LogQuery chooses what GET /v1/requests/{id}/log returns.
+type LogQuery struct {
+	Attempt int   `json:"attempt,omitempty" minimum:"1" doc:"Default: the latest."`
+	Follow  bool  `json:"follow,omitempty" doc:"Go on until the attempt has ended."`
+	From    int64 `json:"from,omitempty" minimum:"0" doc:"Leave out the task's first bytes, this many."`
+	Tail    int64 `json:"tail,omitempty" minimum:"1" doc:"Start no more than this many bytes before the present end."`
+}

@@ -1,0 +1,133 @@
+// Package agent claims attempts from the servers, runs each at most once, and reports how it ended.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/task"
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// Config is how to run one agent process.
+type Config struct {
+	Client    client.Config
+	TokenFile string // in place of Client.Token; read again if the server refuses the token
+	Dir       string
+	Slots     map[string]int // by pool; nil is DefaultSlots
+	Tasks     task.Config
+	Logger    *slog.Logger
+}
+
+type agent struct {
+	config   Config
+	log      *slog.Logger
+	client   *client.Client
+	process  string
+	hostname string
+	dir      *dataDir
+	journal  *journal
+	runner   *task.Runner
+	uploads  uploadBuffers
+	now      func() time.Time
+
+	life    context.Context // ends when Run returns
+	workers sync.WaitGroup
+	wake    chan struct{} // there may be a reason to exchange
+
+	mu sync.Mutex
+	state
+}
+
+// state is all that decides the next exchange.
+type state struct {
+	pools  map[string]*pool
+	claims map[wire.AttemptID]*claim // given, and with no result to send yet
+	outbox []report                  // results that no reply has acknowledged
+
+	wantWork, wantCheck bool
+	draining            bool
+	executing           int           // tasks under way
+	receiving           int           // claims that are the receiving end of a transfer
+	checked             chan struct{} // closed, and replaced, by each check
+	heartbeat           time.Duration
+	logCap              int64
+	dropNudges          func() // makes the stream start again
+}
+
+// Run works until ctx ends. It then claims no more, and returns once it has finished and reported
+// what it has, or has left the results on disk because no server answers.
+func Run(ctx context.Context, config Config) error {
+	a, err := open(config)
+	if err != nil {
+		return err
+	}
+	return a.run(ctx)
+}
+
+func open(config Config) (_ *agent, err error) {
+	a := &agent{config: config, log: cmp.Or(config.Logger, slog.Default()), wake: make(chan struct{}, 1), now: time.Now}
+	a.state = state{
+		pools: newPools(config.Slots), claims: map[wire.AttemptID]*claim{}, wantCheck: true,
+		checked: make(chan struct{}), heartbeat: firstHeartbeat, logCap: firstLogCap, dropNudges: func() {},
+	}
+	a.uploads = newUploadBuffers()
+	a.hostname, _ = os.Hostname()
+	if err := a.connect(); err != nil {
+		return nil, err
+	}
+	if a.dir, err = openDataDir(config.Dir); err != nil {
+		return nil, err
+	}
+	a.process = a.dir.process
+	if a.journal, err = openJournal(a.dir.journal(), a.dir.fresh); err == nil {
+		a.runner, err = task.NewRunner(config.Tasks, a.dir.path, a.process, carrier{a})
+	}
+	if err != nil {
+		a.dir.close()
+		return nil, err
+	}
+	if config.TokenFile != "" && a.runner.Exposed(config.TokenFile) {
+		a.log.Warn("tasks can read the token file: chmod 600 it", "file", config.TokenFile)
+	}
+	return a, nil
+}
+
+func (a *agent) run(ctx context.Context) error {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	a.life = life
+	defer func() {
+		end()
+		a.workers.Wait()
+		a.client.Close()
+		a.runner.Close()
+		a.journal.close()
+		a.dir.close()
+	}()
+	a.recover()
+	a.workers.Go(a.listen)
+	a.workers.Go(a.renewToken)
+	defer context.AfterFunc(ctx, func() {
+		a.change(func() {
+			a.draining = true
+			a.log.Info("agent is stopping: it claims no more, and finishes what it has", "running", a.executing)
+		})
+	})()
+	return a.exchangeUntilGone()
+}
+
+// change alters the state, and has the exchange loop look at it.
+func (a *agent) change(f func()) {
+	a.mu.Lock()
+	f()
+	a.mu.Unlock()
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}

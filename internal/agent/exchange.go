@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/backoff"
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	// These hold until a server has said otherwise.
+	firstHeartbeat = 10 * time.Second
+	firstLogCap    = 256 << 20
+
+	// A call carries results up to this size, or a single larger one.
+	batchBytes = 8 << 20
+	// partingPatience is how long an agent that has finished its tasks tries to reach a server.
+	partingPatience = 10 * time.Second
+)
+
+// exchangeUntilGone is the only sender of exchanges. A noop is answered right here, so a chain of
+// them costs no other goroutine and no write.
+func (a *agent) exchangeUntilGone() error {
+	heartbeat := time.AfterFunc(firstHeartbeat, func() { a.change(func() { a.wantCheck = true }) })
+	defer heartbeat.Stop()
+	link := link{pace: newPace(), failures: -1}
+	for {
+		call, size := a.nextCall()
+		if call == nil {
+			<-a.wake
+			continue
+		}
+		sent := a.now()
+		orders, err := a.client.Exchange(a.life, call, a.timeout(size, link.failures))
+		if err != nil {
+			if stop, err := a.failed(&link, err); stop {
+				return err
+			}
+			continue
+		}
+		if link.failures != 0 {
+			a.log.Info("agent is connected", "url", a.client.URL(), "process", a.process)
+			link.failures, link.idleSince = 0, time.Time{}
+			link.pace.Reset()
+		}
+		a.acknowledge(len(call.Results))
+		if call.Gone {
+			return nil
+		}
+		a.obey(call, &orders, sent)
+		if call.Check {
+			heartbeat.Reset(a.heartbeat - a.now().Sub(sent))
+		}
+	}
+}
+
+// nextCall returns nil if there is nothing to say or ask.
+func (a *agent) nextCall() (call *wire.Exchange, size int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.windingUp() {
+		a.releaseWaits()
+	}
+	finished := a.draining && len(a.claims) == 0
+	if !a.wantCheck && !finished && len(a.outbox) == 0 && (!a.wantWork || a.windingUp()) {
+		return nil, 0
+	}
+	call = &wire.Exchange{Protocol: wire.Protocol, Process: a.process, Root: a.runner.Root(), Free: a.free(), Check: a.wantCheck}
+	count := 0
+	for count < len(a.outbox) && (count == 0 || size+a.outbox[count].size <= batchBytes) {
+		count, size = count+1, size+a.outbox[count].size
+	}
+	call.Results = make([]wire.Result, count)
+	for i := range call.Results {
+		call.Results[i] = a.outbox[i].Result
+	}
+	if call.Check {
+		call.Host, call.Held = a.hostname, slices.Collect(maps.Keys(a.claims))
+		for i := range a.outbox {
+			call.Held = append(call.Held, a.outbox[i].AttemptID)
+		}
+	}
+	// After a lost reply there may be claims that it knows nothing of: the check comes first.
+	call.Gone = finished && !call.Check && count == len(a.outbox)
+	a.wantWork, a.wantCheck = false, false
+	return call, size
+}
+
+// timeout gives up on a hung server well before the others would count this process lost. It grows
+// with each failure, so that a server that is only slow is heard in the end.
+func (a *agent) timeout(size, failures int) time.Duration {
+	base := min(max(a.heartbeat, 2*time.Second), 15*time.Second)
+	return (base + time.Duration(size>>20)*time.Second) * time.Duration(1+min(max(failures, 0), 7))
+}
+
+func (a *agent) acknowledge(count int) {
+	if count == 0 {
+		return
+	}
+	var journalled []wire.AttemptID
+	a.mu.Lock()
+	for i := range count {
+		if a.outbox[i].journalled {
+			journalled = append(journalled, a.outbox[i].AttemptID)
+		}
+	}
+	a.outbox = slices.Delete(a.outbox, 0, count)
+	a.mu.Unlock()
+	a.journal.forget(journalled)
+}
+
+// A link is how the calls have been going.
+type link struct {
+	failures  int // in a row; -1 before the first call
+	pace      *backoff.Pace
+	idleSince time.Time // when it first failed with nothing else left to do
+}
+
+// failed waits before the next call, or says to stop.
+func (a *agent) failed(link *link, err error) (stop bool, _ error) {
+	if link.failures = max(link.failures, 0) + 1; link.failures&(link.failures-1) == 0 {
+		a.log.Warn("agent cannot exchange with a server, and will try again", "error", err, "failures", link.failures)
+	}
+	status := client.Status(err)
+	refused := status == http.StatusForbidden || status == http.StatusUpgradeRequired ||
+		(status == http.StatusUnauthorized && !a.reloadToken())
+
+	a.mu.Lock()
+	a.wantCheck = true
+	a.dropNudges()
+	if a.draining || refused {
+		a.releaseWaits()
+	}
+	idle, unsent := (a.draining || refused) && a.executing == 0, len(a.outbox)+len(a.claims)
+	a.mu.Unlock()
+
+	if idle && link.idleSince.IsZero() {
+		link.idleSince = time.Now()
+	}
+	switch {
+	case idle && refused:
+		return true, fmt.Errorf("the server refuses this agent: %w", err)
+	case idle && unsent == 0 && link.failures > len(a.config.Client.URLs):
+		return true, nil
+	case idle && time.Since(link.idleSince) > partingPatience:
+		return true, fmt.Errorf("%d attempts are not reported, and will be when the agent next starts in %s: %w", unsent, a.dir.path, err)
+	}
+	return false, link.pace.Wait(a.life)
+}
+
+func newPace() *backoff.Pace {
+	return &backoff.Pace{First: 20 * time.Millisecond, Longest: time.Second}
+}

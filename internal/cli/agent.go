@@ -1,0 +1,60 @@
+//go:build unix
+
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tejun-scheduler/tejun/internal/agent"
+	"github.com/tejun-scheduler/tejun/internal/task"
+)
+
+func init() { register(groupServices, agentCommand) }
+
+func agentCommand(a *app) *cobra.Command {
+	var config agent.Config
+	var slots string
+	cmd := &cobra.Command{
+		Use:   "agent",
+		Short: "Run tasks on this host",
+		Long: "An agent dials out to the servers, claims tasks and runs them. It opens no port.\n\n" +
+			"On TERM or an interrupt it claims no more, finishes what it has, and exits. A second\n" +
+			"ends it at once; its tasks are then killed, and reported ABORTED, when it next starts.",
+		Example: "  tejun agent --url https://tejun.example.com --token-file /etc/tejun/token \\\n" +
+			"    --data /var/lib/tejun --slots default=25,long=10",
+		Args:              argsBetween(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if config.Slots, err = agent.ParseSlots(slots); err != nil {
+				return fmt.Errorf("--slots: %w", err)
+			}
+			if config.Tasks.User == "" && os.Geteuid() == 0 {
+				config.Tasks.User = "nobody"
+			}
+			config.Client, config.TokenFile = a.remote.config, a.remote.tokenFile
+			config.Client.UserAgent = "tejun-agent/" + a.version
+			config.Logger = slog.New(slog.NewTextHandler(a.err, nil))
+			return agent.Run(cmd.Context(), config)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	a.remote.addFlags(flags)
+	_ = flags.MarkHidden("retry-for") // an agent tries for as long as it lives
+	flags.StringVar(&config.Dir, "data", "", "the `directory` of this process's id, journal and unsent logs")
+	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once, by `pool`")
+	flags.StringVar(&config.Tasks.User, "task-user", "", "the OS `user` of tasks that name none (default: nobody for root, else the agent's own)")
+	flags.StringSliceVar(&config.Tasks.AllowedUsers, "allow-os-user", nil, "the OS `users` that os_user may name")
+	addKubernetesFlags(flags, &config.Tasks)
+	return cmd
+}
+
+func addKubernetesFlags(flags *pflag.FlagSet, config *task.Config) {
+	flags.StringSliceVar(&config.Namespaces, "allow-namespace", nil, "the Kubernetes `namespaces` that tasks may use; the first is the default")
+	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "the cluster's `file` (default: kubectl's, or the pod's service account)")
+}
