@@ -11,6 +11,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/task"
 	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -99,10 +100,10 @@ func open(config Config) (_ *agent, err error) {
 }
 
 func (a *agent) run(ctx context.Context) error {
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	a.life = life
 	defer func() {
-		end()
+		end(&task.Verdict{State: spec.Aborted, Reason: "the agent stopped while no server answered"})
 		a.workers.Wait()
 		a.client.Close()
 		a.runner.Close()

@@ -44,11 +44,8 @@ func (a *agent) work(c *claim, unrecorded error) {
 		a.finish(c, result, log)
 		return
 	}
-	err := a.confirm(c)
-	if verdict, ok := errors.AsType[*task.Verdict](err); ok {
+	if verdict, stopped := errors.AsType[*task.Verdict](a.confirm(c)); stopped {
 		result.State, result.Reason = verdict.State, verdict.Reason
-	} else if err != nil {
-		result.Reason = "not started: the agent stopped before a server had confirmed the claim"
 	} else {
 		result = a.runner.Run(c.ctx, task.Attempt{Assignment: &c.Assignment, Log: log, LogCap: log.cap, Remember: func(trace task.Trace) error {
 			return a.journal.commit(record{ID: c.AttemptID, Trace: &trace})
@@ -59,7 +56,8 @@ func (a *agent) work(c *claim, unrecorded error) {
 	a.finish(c, result, log)
 }
 
-// confirm returns once the claim is known to have stood within the last staleAfter, and counts it as executing.
+// confirm returns once the claim is known to have stood within the last staleAfter, and counts it as
+// executing. Otherwise it returns the Verdict with which the claim was stopped.
 func (a *agent) confirm(c *claim) error {
 	for {
 		a.mu.Lock()
