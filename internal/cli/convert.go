@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/internal/convert"
+	"github.com/tejun-scheduler/tejun/internal/convert/crontab"
+	"github.com/tejun-scheduler/tejun/internal/convert/draft"
+)
+
+func init() { register(groupCode, convertCommand) }
+
+func convertCommand(a *app) *cobra.Command {
+	var (
+		options            draft.Options
+		kind               string
+		noProvider, strict bool
+	)
+	cmd := &cobra.Command{
+		Use:   "convert FILE...",
+		Short: "Write Terraform from crontabs or Enterprise Manager job types",
+		Long: "Write Terraform from crontabs or Enterprise Manager job-type XML. The file - is standard input.\n" +
+			"Triggers are written disabled. What differs or could not be carried over is listed by line on standard error.",
+		Example: "  crontab -l | tejun convert - --time-zone Asia/Tokyo --target web1 --os-user deploy > web1.tf\n" +
+			"  tejun convert jobtypes/*.xml > jobs.tf",
+		Args: argsBetween(1, -1),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.TimeZone, "time-zone", "", "the `zone` of the host that cron ran on (default: a Terraform variable)")
+	flags.StringVar(&options.Target, "target", "", "the `target` that the jobs run on")
+	flags.StringVar(&options.OSUser, "os-user", "", "the `user` to run as, where the file names none")
+	flags.StringVar(&kind, "crontab", "", "the `kind` of crontab, where that is not plain: user, or system, which has a column for the user")
+	flags.StringVar(&options.Connection, "connection", "repository", "the `connection` for a job type's SQL")
+	flags.StringVar(&options.Driver, "driver", "oracle", "that connection's `driver`, which decides the bind marks: oracle, postgres or mysql")
+	flags.BoolVar(&noProvider, "no-provider", false, "leave out required_providers, for a directory that has it")
+	flags.BoolVar(&strict, "strict", false, "exit with 1 if anything could not be carried over")
+	a.jsonFlag(cmd)
+	completeFlag(cmd, "crontab", choices(crontab.User, crontab.System))
+	completeFlag(cmd, "driver", choices("oracle", "postgres", "mysql"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if kind := crontab.Kind(kind); kind != "" && kind != crontab.User && kind != crontab.System {
+			return errors.New("--crontab is user or system")
+		}
+		files := make([]convert.File, len(args))
+		for i, name := range args {
+			if files[i], err = readToConvert(name, cmd.InOrStdin()); err != nil {
+				return err
+			}
+		}
+		result, err := convert.Convert(files, crontab.Kind(kind), options)
+		if err != nil {
+			return err
+		}
+		return a.printDraft(result.HCL(!noProvider), result.Notes(), strict)
+	}
+	return cmd
+}
+
+func readToConvert(name string, input io.Reader) (convert.File, error) {
+	if name == "-" {
+		name = "stdin"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return convert.File{}, err
+		}
+		defer file.Close()
+		input = file
+	}
+	data, err := io.ReadAll(io.LimitReader(input, convert.MaxFileSize+1))
+	return convert.File{Name: name, Data: data}, err
+}
+
+func (a *app) printDraft(hcl []byte, notes []*draft.Note, strict bool) (err error) {
+	if a.json {
+		err = a.out.printJSON(map[string]any{"hcl": string(hcl), "notes": append([]*draft.Note{}, notes...)})
+	} else {
+		_, err = a.out.Write(hcl)
+	}
+	lost := 0
+	for _, note := range notes {
+		label := a.err.paint(faint, "note:")
+		if note.Lost {
+			label = a.err.paint(yellow, "to do:")
+			lost++
+		}
+		if !a.json {
+			a.err.printf("%s: %s %s\n", clean(note.Where()), label, clean(note.Message))
+		}
+	}
+	if err == nil && strict && lost > 0 {
+		return fmt.Errorf("%s could not be carried over", counted(lost, "thing"))
+	}
+	return err
+}

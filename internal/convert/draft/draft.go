@@ -1,0 +1,174 @@
+// Package draft collects what an importer makes, definitions and notes, and writes it as HCL.
+package draft
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// Options are what the files themselves do not say.
+type Options struct {
+	TimeZone string // of the host that cron ran on
+	Target   string
+	OSUser   string
+	// Enterprise Manager's SQL runs in its repository. These name the connection that stands for it.
+	Connection, Driver string
+}
+
+// A Place is a line of a file.
+type Place struct {
+	File string
+	Line int
+}
+
+// A Note says how the result differs from the original. It never quotes a password.
+type Note struct {
+	File    string `json:"file"`
+	Lines   []int  `json:"lines"`
+	Lost    bool   `json:"lost"` // something was not carried over, and a person must act
+	Message string `json:"message"`
+}
+
+// Where is the note's file and lines: backup.xml:12,40.
+func (n *Note) Where() string {
+	const most = 8
+	lines := strings.Trim(strings.ReplaceAll(fmt.Sprint(n.Lines[:min(len(n.Lines), most)]), " ", ","), "[]")
+	if len(n.Lines) > most {
+		lines += fmt.Sprintf(" and %d more", len(n.Lines)-most)
+	}
+	return n.File + ":" + lines
+}
+
+// An Item is one resource, under its comments; or, with no definition, the comments alone.
+type Item struct {
+	Comments   []string
+	Kind       spec.Kind
+	Definition spec.Definition
+	Place      Place
+	losses     []*Note
+}
+
+// A Draft is the work so far.
+type Draft struct {
+	Options
+	Items []*Item
+
+	notes     []*Note
+	noteByKey map[[2]string]*Note
+	byRef     map[spec.Ref]*Item
+	names     map[spec.Kind]Names
+}
+
+// New returns an empty draft.
+func New(options Options) *Draft {
+	return &Draft{Options: options, noteByKey: map[[2]string]*Note{}, byRef: map[spec.Ref]*Item{}, names: map[spec.Kind]Names{}}
+}
+
+// Add appends a definition, under a name as near to the one wanted as is valid and free.
+func (d *Draft) Add(at Place, kind spec.Kind, wanted string, definition spec.Definition) *Item {
+	if d.names[kind] == nil {
+		d.names[kind] = Names{}
+	}
+	name := d.names[kind].Take(Name(wanted, kind.Singular()))
+	definition.Metadata().Name = name
+	item := &Item{Kind: kind, Definition: definition, Place: at}
+	d.Items = append(d.Items, item)
+	d.byRef[spec.Ref{Kind: kind, Name: name}] = item
+	return item
+}
+
+// Comment appends comments that belong to no resource.
+func (d *Draft) Comment(lines ...string) *Item {
+	item := &Item{Comments: lines}
+	d.Items = append(d.Items, item)
+	return item
+}
+
+// Lookup implements spec.Resolver.
+func (d *Draft) Lookup(kind spec.Kind, name string) spec.Definition {
+	if item := d.byRef[spec.Ref{Kind: kind, Name: name}]; item != nil {
+		return item.Definition
+	}
+	return nil
+}
+
+// Remark notes a difference that needs no action.
+func (d *Draft) Remark(at Place, format string, args ...any) {
+	d.note(at, fmt.Sprintf(format, args...))
+}
+
+// Lose notes something that was not carried over. It is also written above the item.
+func (d *Draft) Lose(item *Item, at Place, format string, args ...any) {
+	if note := d.note(at, fmt.Sprintf(format, args...)); !note.Lost {
+		note.Lost = true
+		item.losses = append(item.losses, note)
+	}
+}
+
+// note gathers the lines of a file that have the same thing said of them.
+func (d *Draft) note(at Place, message string) *Note {
+	key := [2]string{at.File, message}
+	note := d.noteByKey[key]
+	if note == nil {
+		note = &Note{File: at.File, Message: message}
+		d.noteByKey[key] = note
+		d.notes = append(d.notes, note)
+	}
+	if i, found := slices.BinarySearch(note.Lines, at.Line); !found {
+		note.Lines = slices.Insert(note.Lines, i, at.Line)
+	}
+	return note
+}
+
+// Notes lists the notes by file and line.
+func (d *Draft) Notes() []*Note {
+	return slices.SortedStableFunc(slices.Values(d.notes), func(a, b *Note) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Lines[0], b.Lines[0]))
+	})
+}
+
+// Faults says what the validator has against a definition.
+func Faults(kind spec.Kind, definition spec.Definition) []spec.Fault {
+	raw, err := json.Marshal(definition)
+	if err != nil {
+		return []spec.Fault{{Message: err.Error()}}
+	}
+	var unknown []string
+	if trigger, ok := definition.(*spec.Trigger); ok && trigger.TimeZone == "" {
+		unknown = []string{"time_zone"} // it becomes a Terraform variable
+	}
+	_, faults := spec.Parse(kind, raw, unknown)
+	return faults
+}
+
+// Literal makes a template that stands for a text.
+func Literal(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_.@+-]+`)
+
+// Name makes a valid name of a text, with room for a number after it.
+func Name(text, fallback string) string {
+	const longest = 100
+	name := notInName.ReplaceAllString(text, "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-."), fallback)
+}
+
+// Names are those in use, in any case, each with the last number that was put after it.
+type Names map[string]int
+
+// Take returns the name wanted or, if that is in use, the name with a number.
+func (n Names) Take(wanted string) string {
+	name, key := wanted, strings.ToLower(wanted)
+	for n[strings.ToLower(name)] > 0 {
+		n[key]++
+		name = fmt.Sprintf("%s-%d", wanted, n[key])
+	}
+	n[strings.ToLower(name)] = 1
+	return name
+}

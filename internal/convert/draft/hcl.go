@@ -1,0 +1,172 @@
+package draft
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+const requiredProviders = `terraform {
+  required_providers {
+    tejun = {
+      source = "terraform.local/tejun/tejun"
+    }
+  }
+}
+
+`
+
+const timeZoneVariable = `variable "time_zone" {
+  description = "The zone of the host that cron ran on, such as Asia/Tokyo."
+  type        = string
+}
+
+`
+
+type writer struct {
+	strings.Builder
+	labels    map[spec.Ref]string
+	sharedEnv map[string]string // the expression of an environment → the local value that holds it
+	askZone   bool
+}
+
+// HCL writes the draft as a formatted Terraform file.
+func (d *Draft) HCL(withProvider bool) []byte {
+	w := &writer{labels: d.labels()}
+	var locals string
+	locals, w.sharedEnv = d.sharedEnvironments(w.labels)
+	for _, item := range d.Items {
+		w.item(item)
+	}
+	var head string
+	if withProvider {
+		head = requiredProviders
+	}
+	if w.askZone {
+		head += timeZoneVariable
+	}
+	return hclwrite.Format([]byte(strings.TrimSuffix(head+locals+w.String(), "\n")))
+}
+
+var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+
+func (d *Draft) labels() map[spec.Ref]string {
+	labels, taken := map[spec.Ref]string{}, Names{}
+	for _, item := range d.Items {
+		if item.Definition == nil {
+			continue
+		}
+		name := item.Definition.Metadata().Name
+		label := notInLabel.ReplaceAllString(strings.ToLower(name), "_")
+		if label[0] <= '9' {
+			label = "_" + label
+		}
+		labels[spec.Ref{Kind: item.Kind, Name: name}] = taken.Take("tejun_" + item.Kind.Singular() + "." + label)
+	}
+	return labels
+}
+
+// sharedEnvironments moves each environment that several jobs have into a local value.
+func (d *Draft) sharedEnvironments(labels map[spec.Ref]string) (block string, names map[string]string) {
+	firstUser := map[string]string{}
+	names = map[string]string{}
+	for _, item := range d.Items {
+		job, ok := item.Definition.(*spec.Job)
+		if !ok || job.Shell == nil || len(job.Shell.Env) == 0 {
+			continue
+		}
+		env := (&writer{}).expression(reflect.ValueOf(job.Shell.Env), "")
+		if firstUser[env] == "" {
+			_, firstUser[env], _ = strings.Cut(labels[spec.Ref{Kind: spec.Jobs, Name: job.Name}], ".")
+		} else if names[env] == "" {
+			// Named after a job, so that two converted files can share a directory.
+			names[env] = "env_of_" + firstUser[env]
+			block += names[env] + " = " + env + "\n"
+		}
+	}
+	if block != "" {
+		block = "locals {\n" + block + "}\n\n"
+	}
+	return block, names
+}
+
+func (w *writer) item(item *Item) {
+	for _, comment := range item.Comments {
+		w.comment(comment)
+	}
+	for _, loss := range item.losses {
+		w.comment("TODO " + loss.Where() + ": " + loss.Message)
+	}
+	if item.Definition != nil {
+		resource, label, _ := strings.Cut(w.labels[spec.Ref{Kind: item.Kind, Name: item.Definition.Metadata().Name}], ".")
+		w.block(fmt.Sprintf("resource %q %q", resource, label), reflect.ValueOf(item.Definition).Elem(), 1)
+	}
+	if item.Definition != nil || len(item.Comments)+len(item.losses) > 0 {
+		w.WriteString("\n")
+	}
+}
+
+func (w *writer) comment(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		line = strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return ' '
+			}
+			return r
+		}, line)
+		w.WriteString(strings.TrimSpace("# "+line) + "\n")
+	}
+}
+
+// block writes an object's attributes, then its blocks.
+func (w *writer) block(header string, object reflect.Value, depth int) {
+	w.WriteString(header + " {\n")
+	start := w.Len()
+	var blocks []spec.Field
+	for _, field := range spec.Fields(object.Type()) {
+		value := object.FieldByIndex(field.Index)
+		switch {
+		case field.Name == "time_zone" && value.IsZero():
+			w.askZone = true
+			w.WriteString("time_zone = var.time_zone\n")
+		case value.IsZero() && !field.Required():
+		case field.Block() != "" || field.Type.Kind() == reflect.Struct:
+			blocks = append(blocks, field)
+		default:
+			w.WriteString(field.Name + " = " + w.attribute(field, reflect.Indirect(value), depth) + "\n")
+		}
+	}
+	for _, field := range blocks {
+		value := reflect.Indirect(object.FieldByIndex(field.Index))
+		if w.Len() > start {
+			w.WriteString("\n")
+		}
+		if field.Block() == "" {
+			w.block(field.Name, value, depth+1)
+			continue
+		}
+		for _, element := range value.Seq2() {
+			w.block(field.Block(), element, depth+1)
+		}
+	}
+	w.WriteString("}\n")
+}
+
+func (w *writer) attribute(field spec.Field, value reflect.Value, depth int) string {
+	if value.Kind() == reflect.String {
+		if document, ok := heredoc(value.String(), depth); ok {
+			return document
+		}
+	}
+	text := w.expression(value, spec.Kind(field.Tag.Get("ref")))
+	if local := w.sharedEnv[text]; local != "" && field.Name == "env" {
+		return "local." + local
+	}
+	return text
+}
