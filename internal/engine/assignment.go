@@ -59,11 +59,26 @@ func (r *Run) fillAssignment(a *wire.Assignment, n *Node, agentRoot string) (err
 		return err
 	}
 	if a.Task.SQL != nil {
-		database, err := r.world.Database(a.Task.SQL.Connection)
-		a.Database = &database
-		return err
+		return r.fillDatabase(a, n, a.Task.SQL.Connection)
+	}
+	if a.Task.PutFile != nil && a.Task.PutFile.FromSQL != nil {
+		return r.fillDatabase(a, n, a.Task.PutFile.FromSQL.Connection)
 	}
 	return r.fillContext(a, n)
+}
+
+func (r *Run) fillDatabase(a *wire.Assignment, n *Node, connection string) error {
+	database, err := r.world.Database(n.definition(), connection)
+	a.Database = &database
+	return err
+}
+
+// definition is the one in which a request's task, or its sources, are written.
+func (n *Node) definition() spec.Ref {
+	if n.Job != "" {
+		return spec.Ref{Kind: spec.Jobs, Name: n.Job}
+	}
+	return spec.Ref{Kind: spec.Stepsets, Name: n.parent.unit.body.stepset.Name}
 }
 
 // fillContext adds what a program or a script can read about its run.

@@ -79,7 +79,7 @@ func (r *Run) credentialValues(n *Node, source *spec.CredentialSource) (Values, 
 // findCredentials returns, for each target, the credentials to take keys from, in order.
 func (r *Run) findCredentials(n *Node, source *spec.CredentialSource) ([][]*spec.Credential, error) {
 	if source.Name != "" {
-		credential, err := r.world.Credential(source.Name)
+		credential, err := r.world.Credential(n.definition(), source.Name)
 		if err == nil && credential.User != "" && credential.User != r.Header.User {
 			err = fmt.Errorf("the credential %s serves only its own user's submissions", source.Name)
 		}
@@ -106,7 +106,7 @@ func (r *Run) findCredentials(n *Node, source *spec.CredentialSource) ([][]*spec
 			wanted.User = r.Header.User
 		}
 		var err error
-		if found[i], err = r.lookUpCredential(wanted); err != nil {
+		if found[i], err = r.lookUpCredential(n, wanted); err != nil {
 			return nil, err
 		}
 	}
@@ -114,8 +114,8 @@ func (r *Run) findCredentials(n *Node, source *spec.CredentialSource) ([][]*spec
 }
 
 // lookUpCredential returns the container's credential, if there is one, and then the one with none.
-func (r *Run) lookUpCredential(wanted spec.Credential) (found []*spec.Credential, err error) {
-	candidates, err := r.world.Credentials(wanted.Set, wanted.Target)
+func (r *Run) lookUpCredential(n *Node, wanted spec.Credential) (found []*spec.Credential, err error) {
+	candidates, err := r.world.Credentials(n.definition(), wanted.Set, wanted.Target)
 	if err != nil {
 		return nil, err
 	}

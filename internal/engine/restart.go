@@ -184,3 +184,11 @@ func Preview(header *Header, plan *Plan, world World, chain []*Run) (wire.Previe
 	walk(r.Start().Root())
 	return preview, nil
 }
+
+// RestartOf is the run that this one restarts, or 0.
+func (h *Header) RestartOf() int64 {
+	if h.Restart == nil {
+		return 0
+	}
+	return h.Restart.Chain[len(h.Restart.Chain)-1]
+}

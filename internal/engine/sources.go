@@ -137,7 +137,7 @@ func (r *Run) ask(n *Node, index int, source *spec.SQLSource) error {
 	if err := s.failure(err); err != nil {
 		return err
 	}
-	database, err := r.world.Database(source.Connection)
+	database, err := r.world.Database(n.definition(), source.Connection)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 		Stepset: r.Stepset, Task: r.Task, Item: r.Item, Order: r.Slot,
 		State: r.State, Reason: r.Reason, Message: r.Message, ExitCode: r.ExitCode, Attempt: r.Attempt, Attempts: more.Attempts,
 		Agent: r.Agent, Application: r.Application, Priority: r.Priority,
-		Targets: more.Targets, InputList: input, OutputList: r.Output, Reused: r.ReusedFrom != 0, ReusedFrom: r.ReusedFrom,
+		Targets: more.Targets, InputList: input, OutputList: r.Output, Reused: r.ReusedFrom != 0, ReusedFrom: r.ReusedFrom, RestartOf: h.RestartOf(),
 		Trigger: h.Trigger, ScheduledTime: h.ScheduledTime.Time(), BusinessDate: h.BusinessDate, SubmittedBy: h.User,
 		CreatedAt: r.Created.Time(), StartedAt: r.Started.Time(), EndedAt: r.Ended.Time(),
 	}
@@ -25,9 +25,6 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 	}
 	if r.Parent == 0 {
 		request.Name = h.Name
-	}
-	if h.Restart != nil {
-		request.RestartOf = h.Restart.Chain[len(h.Restart.Chain)-1]
 	}
 	return request
 }

@@ -20,10 +20,10 @@ type World interface {
 	AgentUp(agent string) bool
 	Locale(user string) string
 
-	// The credentials have their secrets opened, in ValuesWO.
-	Credential(name string) (*spec.Credential, error)
-	Credentials(set, target string) ([]*spec.Credential, error)
-	Database(connection string) (wire.Database, error)
+	// These serve the definition that names or looks up the secret. A credential's are in ValuesWO.
+	Credential(by spec.Ref, name string) (*spec.Credential, error)
+	Credentials(by spec.Ref, set, target string) ([]*spec.Credential, error)
+	Database(by spec.Ref, connection string) (wire.Database, error)
 }
 
 // Changes are what has happened in a run since it was last stored.

@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"unique"
+
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/lock"
+)
+
+// A RunReader reads runs for the engine, through the pool or through a session.
+type RunReader struct{ q querier }
+
+// Runs reads through the pool.
+func (s *Store) Runs() RunReader { return RunReader{s.db} }
+
+// Runs reads through the session, inside its transaction if it has begun one.
+func (s *RunSession) Runs() RunReader { return RunReader{s} }
+
+const wakeMicros = `coalesce((extract(epoch FROM wake_at) * 1000000)::int8, 0)`
+
+func guardFields(g *Guard) []any { return []any{&g.ID, &g.Version, &g.WakeAt} }
+
+// Lock begins a transaction in which no other server can change these runs, and returns their guards.
+func (s *RunSession) Lock(ctx context.Context, ids []int64) ([]Guard, error) {
+	if err := s.begin(ctx); err != nil {
+		return nil, err
+	}
+	return collect(ctx, s, guardFields,
+		`SELECT id, version, `+wakeMicros+` FROM run_guards WHERE id = ANY($1) ORDER BY id FOR UPDATE`, pq.Int64Array(ids))
+}
+
+// A RunHead is a run's guard and header. Requests that are read after it are no older.
+type RunHead struct {
+	Guard
+	Header *engine.Header
+}
+
+// Heads reads those of the runs that exist.
+func (r RunReader) Heads(ctx context.Context, ids []int64) ([]RunHead, error) {
+	return collect(ctx, r.q, func(h *RunHead) []any { return append(guardFields(&h.Guard), fromJSON{&h.Header}) },
+		`SELECT id, version, `+wakeMicros+`, header FROM run_guards JOIN runs USING (id) WHERE id = ANY($1)`, pq.Int64Array(ids))
+}
+
+// fromJSON scans a text column into a value.
+type fromJSON struct{ into any }
+
+func (f fromJSON) Scan(column any) error {
+	if text, isText := column.(string); isText {
+		return json.Unmarshal([]byte(text), f.into)
+	}
+	return json.Unmarshal(column.([]byte), f.into)
+}
+
+const recordColumns = `r.root_id, r.id, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, ''), r.data`
+
+func recordFields(n *RunRow) []any {
+	n.Record = &engine.Record{}
+	return []any{&n.Run, &n.ID, &n.Seq, &n.Attempt, &n.State, &n.Queue, &n.Process, fromJSON{n.Record}}
+}
+
+func (r RunReader) eachRecord(ctx context.Context, f func(RunRow), text string, args ...any) error {
+	return eachRow(ctx, r.q, text, args, func(rows *sql.Rows) error {
+		var n RunRow
+		if err := rows.Scan(recordFields(&n)...); err != nil {
+			return err
+		}
+		// A large run repeats these in every request.
+		for _, text := range []*string{(*string)(&n.State), (*string)(&n.Verdict), &n.Application, &n.Agent, &n.Queue, &n.Job, &n.Task} {
+			*text = unique.Make(*text).Value()
+		}
+		f(n)
+		return nil
+	})
+}
+
+// Records reads every request of some runs, each run's in order.
+func (r RunReader) Records(ctx context.Context, ids []int64, f func(RunRow)) error {
+	return r.eachRecord(ctx, f,
+		`SELECT `+recordColumns+` FROM requests r WHERE root_id = ANY($1) ORDER BY root_id, seq`, pq.Int64Array(ids))
+}
+
+// CatchUp reads, of a locked run, what a copy of it at some version with count requests lacks, and
+// the requests numbered in also. It returns false if the changes since then are no longer on record.
+func (s *RunSession) CatchUp(ctx context.Context, copied Guard, version int64, count int, also []int, f func(RunRow)) (bool, error) {
+	changes, err := collect(ctx, s, single[pq.Int64Array],
+		`SELECT seqs FROM run_changes WHERE root_id = $1 AND version > $2`, copied.ID, copied.Version)
+	if err != nil || int64(len(changes)) != version-copied.Version {
+		return false, err
+	}
+	seqs := pq.Int64Array{}
+	for _, seq := range also {
+		seqs = append(seqs, int64(seq))
+	}
+	for _, change := range changes {
+		seqs = append(seqs, change...)
+	}
+	return true, s.Runs().eachRecord(ctx, f, `
+		SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq = ANY($3::int4[]) AND seq < $2
+		UNION ALL SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq >= $2 ORDER BY 3`, copied.ID, count, seqs)
+}
+
+// Claims reads the lock table, and a version that it is no older than.
+func (r RunReader) Claims(ctx context.Context) (version int64, claims []lock.Claim, err error) {
+	versions, err := collect(ctx, r.q, single[int64], `SELECT version FROM run_guards WHERE id = 0`)
+	if err != nil {
+		return 0, nil, err
+	}
+	err = r.eachRecord(ctx, func(n RunRow) { claims = append(claims, *n.Claim()) },
+		`SELECT `+recordColumns+` FROM requests r WHERE locking`)
+	return versions[0], claims, err
+}
+
+// A Waiter is a request in a queue.
+type Waiter struct {
+	Run, Request int64
+	Priority     int
+}
+
+// Waiters reads the front of a queue.
+func (r RunReader) Waiters(ctx context.Context, queue string, limit int) ([]Waiter, error) {
+	return collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority} },
+		`SELECT root_id, id, priority FROM requests WHERE queue = $1 ORDER BY priority DESC, id LIMIT $2`, queue, limit)
+}
+
+// Queues lists the queues that are not empty. It reads one index entry for each.
+func (r RunReader) Queues(ctx context.Context) ([]string, error) {
+	return collect(ctx, r.q, single[string], `
+		WITH RECURSIVE found (queue) AS (
+			(SELECT queue FROM requests WHERE queue IS NOT NULL ORDER BY queue LIMIT 1)
+			UNION ALL
+			SELECT (SELECT queue FROM requests WHERE queue > found.queue ORDER BY queue LIMIT 1) FROM found WHERE queue IS NOT NULL)
+		SELECT queue FROM found WHERE queue IS NOT NULL`)
+}
+
+// Alarms reads the guards of the runs that are to be woken soonest.
+func (r RunReader) Alarms(ctx context.Context, before engine.Instant, limit int) ([]Guard, error) {
+	return collect(ctx, r.q, guardFields,
+		`SELECT id, version, `+wakeMicros+` FROM run_guards WHERE wake_at <= from_micros($1) ORDER BY wake_at LIMIT $2`, before, limit)
+}
+
+// HaveEnded returns the indexes of those of the awaited runs that exist.
+func (r RunReader) HaveEnded(ctx context.Context, awaited []engine.AwaitedRun) ([]int, error) {
+	var index, definitions, dates, states pq.StringArray
+	for i, a := range awaited {
+		for _, state := range a.States {
+			index, definitions = append(index, strconv.Itoa(i)), append(definitions, a.Ref.String())
+			dates, states = append(dates, a.BusinessDate), append(states, state)
+		}
+	}
+	return collect(ctx, r.q, single[int], `
+		SELECT DISTINCT i FROM unnest($1::int4[], $2::text[], $3::date[], $4::text[]) u (i, definition, business_date, state),
+		LATERAL (SELECT FROM runs r WHERE (r.definition, r.business_date, r.state) = (u.definition, u.business_date, u.state) LIMIT 1) found`,
+		index, definitions, dates, states)
+}
+
+// ForgetRunChanges deletes the records of change that no server's copy of a run is old enough to need.
+func (s *Store) ForgetRunChanges(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM run_changes WHERE at < now() - interval '5 minutes'`)
+	return err
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// An AgentProcess is one `tejun agent`, as the servers have heard from it.
+type AgentProcess struct {
+	Key    string    `json:"key"`
+	Agent  string    `json:"agent"`
+	Host   string    `json:"host"`
+	Pools  []string  `json:"pools"`
+	SeenAt time.Time `json:"seen_at"`
+	LeftAt time.Time `json:"left_at"`
+	Lost   bool      `json:"-"`
+}
+
+// SeeProcesses records when processes were last heard from, or hung up.
+func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) error {
+	_, err := s.db.ExecContext(ctx, `
+		INSERT INTO agent_processes AS p (key, agent, host, pools, seen_at, left_at)
+		SELECT * FROM json_to_recordset($1) u (key text, agent text, host text, pools text, seen_at timestamptz, left_at timestamptz) ORDER BY key
+		ON CONFLICT (key) DO UPDATE SET host = excluded.host, pools = excluded.pools, lost = p.lost AND excluded.seen_at <= p.seen_at,
+			seen_at = greatest(p.seen_at, excluded.seen_at), left_at = greatest(p.left_at, excluded.left_at)`, encoded(processes))
+	return err
+}
+
+// Pulses reads, of each process that is not lost, no more than tells whether it is up.
+func (s *Store) Pulses(ctx context.Context) ([]AgentProcess, error) {
+	return collect(ctx, s.db, func(p *AgentProcess) []any { return []any{&p.Key, &p.Agent, &p.SeenAt, &p.LeftAt} },
+		`SELECT key, agent, seen_at, left_at FROM agent_processes WHERE NOT lost`)
+}
+
+// A BusyProcess is a process and how many attempts it holds.
+type BusyProcess struct {
+	AgentProcess
+	Running int
+}
+
+// Processes reads every process, by key.
+func (s *Store) Processes(ctx context.Context) ([]BusyProcess, error) {
+	return collect(ctx, s.db, func(p *BusyProcess) []any {
+		return []any{&p.Key, &p.Agent, &p.Host, fromJSON{&p.Pools}, &p.SeenAt, &p.LeftAt, &p.Lost, &p.Running}
+	}, `SELECT key, agent, host, coalesce(pools, 'null'), seen_at, left_at, lost, (SELECT count(*) FROM requests WHERE process = key)
+		FROM agent_processes ORDER BY key`)
+}
+
+// LoseProcess marks a process as lost, unless it has been heard from since. If that leaves its agent
+// with none, it raises agent_down: once, however many servers find out together.
+func (s *Store) LoseProcess(ctx context.Context, process AgentProcess, reason string) error {
+	return s.InTx(ctx, func(tx *Tx) error {
+		if _, err := tx.ExecContext(ctx, `SELECT FROM agent_processes WHERE agent = $1 ORDER BY key FOR UPDATE`, process.Agent); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `
+			WITH lost AS (UPDATE agent_processes SET lost = true WHERE key = $1 AND seen_at = $2 AND NOT lost RETURNING agent)
+			INSERT INTO events (type, object, reason) SELECT 'agent_down', 'agents/' || agent, $3 FROM lost
+			WHERE NOT EXISTS (SELECT FROM agent_processes p WHERE p.agent = lost.agent AND key <> $1 AND NOT p.lost)`,
+			process.Key, process.SeenAt, Text(reason))
+		return err
+	})
+}
+
+// ForgetLostProcesses deletes the processes that have been lost for a week.
+func (s *Store) ForgetLostProcesses(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM agent_processes WHERE lost AND seen_at < now() - interval '7 days'`)
+	return err
+}
+
+// A HeldAttempt is a claim on record.
+type HeldAttempt struct {
+	wire.AttemptID
+	State spec.State
+}
+
+// HeldAttempts lists the claims of a process.
+func (s *Store) HeldAttempts(ctx context.Context, process string) ([]HeldAttempt, error) {
+	return collect(ctx, s.db, func(a *HeldAttempt) []any { return []any{&a.Run, &a.Request, &a.Attempt, &a.State} },
+		`SELECT root_id, id, attempt, state FROM requests WHERE process = $1`, process)
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+)
+
+// A RunSession is the one connection through which a server changes runs. Its statements are
+// prepared once. It is not safe for concurrent use.
+type RunSession struct {
+	store      *Store
+	conn       *sqlx.Conn
+	tx         *sqlx.Tx
+	statements map[string]*sql.Stmt
+	commits    map[parts]string
+}
+
+// A plan is made once, perhaps while the tables are still empty, so the planner is kept from
+// choosing one that would suit only small tables. A frozen server's locks time out.
+const runSessionSettings = `
+	SET plan_cache_mode = force_generic_plan; SET jit = off;
+	SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;
+	SET idle_in_transaction_session_timeout = '15s'`
+
+// RunSession makes a session, which connects when it is first used.
+func (s *Store) RunSession() *RunSession {
+	return &RunSession{store: s, commits: map[parts]string{}}
+}
+
+func (s *RunSession) connect(ctx context.Context) (err error) {
+	if s.conn != nil {
+		return nil
+	}
+	if s.conn, err = s.store.db.Connx(ctx); err != nil {
+		return err
+	}
+	s.statements = map[string]*sql.Stmt{}
+	if _, err = s.conn.ExecContext(ctx, runSessionSettings); err != nil {
+		s.Close()
+	}
+	return err
+}
+
+// Close drops the connection, which must not go back to the pool with its settings.
+func (s *RunSession) Close() {
+	if s.conn == nil {
+		return
+	}
+	s.rollBack()
+	_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })
+	s.conn = nil
+}
+
+// Abandon undoes what the session has begun, after an error.
+func (s *RunSession) Abandon(cause error) {
+	if s.rollBack(); pq.As(cause) == nil || Unavailable(cause) {
+		s.Close()
+	}
+}
+
+func (s *RunSession) rollBack() {
+	if s.tx != nil {
+		_ = s.tx.Rollback()
+		s.tx = nil
+	}
+}
+
+func (s *RunSession) begin(ctx context.Context) (err error) {
+	if err = s.connect(ctx); err == nil && s.tx == nil {
+		s.tx, err = s.conn.BeginTxx(ctx, nil)
+	}
+	return err
+}
+
+// Ping finds out that the connection is broken before a caller's commit has to.
+func (s *RunSession) Ping(ctx context.Context) error { return s.exec(ctx, `SELECT 1`) }
+
+func (s *RunSession) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
+	if err := s.connect(ctx); err != nil {
+		return nil, err
+	}
+	if statement := s.statements[text]; statement != nil {
+		return statement, nil
+	}
+	statement, err := s.conn.PrepareContext(ctx, text) //nolint:sqlclosecheck // it lasts as long as the connection
+	if err == nil {
+		s.statements[text] = statement
+	}
+	return statement, err
+}
+
+func (s *RunSession) exec(ctx context.Context, text string, args ...any) error {
+	statement, err := s.prepared(ctx, text) //nolint:sqlclosecheck // see prepared
+	if err == nil {
+		_, err = statement.ExecContext(ctx, args...)
+	}
+	return err
+}
+
+// QueryContext implements querier.
+func (s *RunSession) QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	statement, err := s.prepared(ctx, text) //nolint:sqlclosecheck // see prepared
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx, args...) //nolint:sqlclosecheck // the caller closes them
+}
+
+// A querier is the pool, or a RunSession.
+type querier interface {
+	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
+}
+
+// eachRow runs a query and calls f for each row.
+func eachRow(ctx context.Context, q querier, text string, args []any, f func(*sql.Rows) error) error {
+	rows, err := q.QueryContext(ctx, text, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := f(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// collect runs a query and makes a T of each row; fields returns the pointers to scan into.
+func collect[T any](ctx context.Context, q querier, fields func(*T) []any, text string, args ...any) (all []T, err error) {
+	err = eachRow(ctx, q, text, args, func(rows *sql.Rows) error {
+		all = append(all, *new(T))
+		return rows.Scan(fields(&all[len(all)-1])...)
+	})
+	return all, err
+}
+
+func single[T any](value *T) []any { return []any{value} }
+
+// Stale reports whether a commit failed only because another server's came first.
+func Stale(err error) bool {
+	refusal := pq.As(err)
+	return refusal != nil && (refusal.Code == "40001" || refusal.Code == "40P01")
+}
+
+// The ways in which a new run can clash with one that exists.
+var (
+	ErrKeyUsed   = errors.New("the idempotency key has a run already")
+	ErrRestarted = errors.New("the run has been restarted already")
+)
+
+// Clash turns the failure of a commit into ErrKeyUsed or ErrRestarted, if it is one of those.
+func Clash(err error) error {
+	switch refusal := pq.As(err); {
+	case refusal != nil && refusal.Constraint == "one_run_for_a_key":
+		return ErrKeyUsed
+	case refusal != nil && refusal.Constraint == "one_restart_of_a_run":
+		return ErrRestarted
+	}
+	return err
+}
+
+// RequestIDBlock is how many ids ReserveRequestIDs gives.
+const RequestIDBlock = 1000
+
+// ReserveRequestIDs returns the first of a block of ids that no other server will use.
+func (s *Store) ReserveRequestIDs(ctx context.Context) (first int64, err error) {
+	return first, s.db.GetContext(ctx, &first, `SELECT nextval('request_ids')`)
+}

@@ -1,0 +1,207 @@
+package store
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// A commitPart is one write of a commit's statement. Its rows come from arrays, one a column, that
+// its SQL reads as the table u. A statement has only the parts that have rows.
+type commitPart struct {
+	table   string // name type, ...
+	sql     string
+	columns func(*Commit) []column
+}
+
+// parts is a set of indexes into commitParts.
+type parts uint16
+
+var commitParts = []commitPart{
+	{
+		"id int8, version int8, step int8, wake int8",
+		`UPDATE run_guards g SET version = g.version + u.step, wake_at = from_micros(u.wake)
+		FROM %s WHERE g.id = u.id AND g.version = u.version RETURNING 1`,
+		func(c *Commit) []column {
+			return columnsOf(c.Guards, func(g Guard, r *row) { r.int(g.ID).int(g.Version).bit(g.Changed).int(int64(g.WakeAt)) })
+		},
+	},
+	{
+		"id int8, wake int8",
+		`INSERT INTO run_guards (id, version, wake_at) SELECT id, 1, from_micros(wake) FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.NewRuns, func(n NewRun, r *row) { r.int(n.ID()).int(int64(n.WakeAt())) })
+		},
+	},
+	{
+		`id int8, created int8, ended int8, scheduled int8, restart_of int8, business_date date, gated bool, state text,
+		definition text, application text, submitted_by text, trigger text, key text, fingerprint text, header text`,
+		`INSERT INTO runs SELECT id, from_micros(created), from_micros(ended), from_micros(scheduled), nullif(restart_of, 0),
+			business_date, gated, state, definition, application, submitted_by, trigger, key, fingerprint, header FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.NewRuns, func(n NewRun, r *row) {
+				h, root := n.Header, n.Root()
+				r.int(root.ID).int(int64(root.Created)).int(int64(root.Ended)).int(int64(h.ScheduledTime)).int(h.RestartOf())
+				r.text(h.BusinessDate).bit(n.Gated()).text(string(root.State)).text(h.Runnable.Ref().String()).text(root.Application)
+				r.text(h.User).optional(h.Trigger).optional(n.Key).optional(n.Fingerprint).json(h)
+			})
+		},
+	},
+	{
+		"id int8, state text, gated bool, ended int8",
+		`UPDATE runs r SET state = u.state, gated = u.gated, ended_at = from_micros(u.ended)
+		FROM %s WHERE r.id = u.id AND (r.state <> u.state OR r.gated <> u.gated)`,
+		func(c *Commit) []column {
+			return columnsOf(c.Restated, func(run *engine.Run, r *row) {
+				r.int(run.ID()).text(string(run.Root().State)).bit(run.Gated()).int(int64(run.Root().Ended))
+			})
+		},
+	},
+	{
+		"root_id int8, seq int4, priority int2, id int8, attempt int4, locking bool, state text, queue text, process text, data text",
+		`INSERT INTO requests SELECT id, root_id, seq, attempt, priority, locking, state, queue, process, data FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.Inserts, func(n RunRow, r *row) { r.int(n.Run).int(int64(n.Seq)).int(int64(n.Priority)).request(n) })
+		},
+	},
+	{
+		"id int8, attempt int4, locking bool, state text, queue text, process text, data text",
+		`UPDATE requests r SET attempt = u.attempt, locking = u.locking, state = u.state, queue = u.queue, process = u.process,
+			data = u.data FROM %s WHERE r.id = u.id`,
+		func(c *Commit) []column { return columnsOf(c.Updates, func(n RunRow, r *row) { r.request(n) }) },
+	},
+	{
+		"root_id int8, version int8, seqs text",
+		`INSERT INTO run_changes (root_id, version, seqs) SELECT root_id, version, seqs::int4[] FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.Changes, func(change RunChange, r *row) {
+				seqs, _ := pq.Int64Array(append([]int64{}, change.Seqs...)).Value()
+				r.int(change.Run).int(change.Version).text(seqs.(string))
+			})
+		},
+	},
+	{
+		"request_id int8, attempt int4, start int8, data text",
+		`INSERT INTO log_chunks SELECT request_id, attempt, start, decode(data, 'hex') FROM %s ON CONFLICT DO NOTHING`,
+		func(c *Commit) []column {
+			return columnsOf(c.Logs, func(result *wire.Result, r *row) {
+				r.int(result.Request).int(int64(result.Attempt)).int(result.LogOffset).text(hex.EncodeToString(result.Log))
+			})
+		},
+	},
+	{
+		"type text, object text, run_id int8, request_id int8, path text, reason text, failed bool",
+		`INSERT INTO events (type, object, run_id, request_id, path, reason, failed) SELECT * FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.Events, func(e RunEvent, r *row) {
+				r.text(e.Type).text(e.Run.Header.Runnable.Ref().String()).int(e.Run.ID()).int(e.Request).text(e.Path).text(e.Reason).bit(e.Failed)
+			})
+		},
+	},
+	{
+		"actor text, action text, object text, detail text",
+		`INSERT INTO audit (actor, action, object, detail) SELECT * FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.Audit, func(a RunAudit, r *row) { r.text(a.Actor).text(a.Action).text(a.Object).text(a.Detail) })
+		},
+	},
+}
+
+// statement joins some parts. The guards are the first, and are checked before the others run.
+func (p parts) statement() string {
+	var writes []string
+	parameter := 0
+	for i, part := range commitParts {
+		if p&(1<<i) == 0 {
+			continue
+		}
+		var arrays, names []string
+		for declaration := range strings.SplitSeq(part.table, ",") {
+			words := strings.Fields(declaration)
+			parameter++
+			arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", parameter, words[1])), append(names, words[0])
+		}
+		table := fmt.Sprintf("unnest(%s) u (%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+		writes = append(writes, fmt.Sprintf("part%d AS (%s)", i, fmt.Sprintf(part.sql, table)))
+	}
+	check := "SELECT"
+	if p&1 != 0 {
+		check = "SELECT run_has_changed() WHERE (SELECT count(*) FROM part0) <> cardinality($1::int8[])"
+	}
+	return "WITH " + strings.Join(writes, ",\n") + "\n" + check
+}
+
+// A column is the text of a PostgreSQL array, less its closing brace.
+type column []byte
+
+// A row appends one value to each column in turn.
+type row struct {
+	columns []column
+	at      int
+}
+
+func columnsOf[T any](items []T, fill func(T, *row)) []column {
+	var r row
+	for _, item := range items {
+		r.at = 0
+		fill(item, &r)
+	}
+	return r.columns
+}
+
+func (r *row) next() *column {
+	if r.at++; r.at > len(r.columns) {
+		r.columns = append(r.columns, append(make(column, 0, 64), '{'))
+	} else {
+		r.columns[r.at-1] = append(r.columns[r.at-1], ',')
+	}
+	return &r.columns[r.at-1]
+}
+
+func (r *row) int(value int64) *row {
+	c := r.next()
+	*c = strconv.AppendInt(*c, value, 10)
+	return r
+}
+
+func (r *row) bit(value bool) *row {
+	if value {
+		return r.int(1)
+	}
+	return r.int(0)
+}
+
+func (r *row) text(value string) *row { return quoted(r, Text(value)) }
+func (r *row) json(value any) *row    { return quoted(r, encoded(value)) }
+
+func (r *row) optional(value string) *row {
+	if value != "" {
+		return r.text(value)
+	}
+	c := r.next()
+	*c = append(*c, "NULL"...)
+	return r
+}
+
+func (r *row) request(n RunRow) *row {
+	return r.int(n.ID).int(int64(n.Attempt)).bit(n.Claim() != nil).text(string(n.State)).optional(n.Queue).optional(n.Process).json(n.Record)
+}
+
+func quoted[T string | []byte](r *row, value T) *row {
+	c := r.next()
+	out := append(*c, '"')
+	for i := range len(value) {
+		if value[i] == '"' || value[i] == '\\' {
+			out = append(out, '\\')
+		}
+		out = append(out, value[i])
+	}
+	*c = append(out, '"')
+	return r
+}
