@@ -34,6 +34,12 @@ func Tejun(t testing.TB) string {
 	return build(t, "./server/cmd/tejun", filepath.Join("bin", "tejun"))
 }
 
+// Provider returns the path of the Terraform provider, built once for the package's tests.
+func Provider(t testing.TB) string {
+	t.Helper()
+	return build(t, "./provider/cmd/terraform-provider-tejun", filepath.Join("bin", "terraform-provider-tejun"))
+}
+
 func build(t testing.TB, pkg, path string) string {
 	t.Helper()
 	return once(t, "build "+pkg, func() (string, error) {
