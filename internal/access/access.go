@@ -3,6 +3,7 @@ package access
 
 import (
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -91,4 +92,9 @@ func Selects(text string, object Object) bool {
 // AdminOnly reports whether none but an admin may change definitions of a kind.
 func AdminOnly(kind spec.Kind) bool {
 	return kind == spec.Users || kind == spec.Roles || kind == spec.Grants || kind == spec.Agents
+}
+
+// Within reports whether a category is another, or below it.
+func Within(category, ancestor string) bool {
+	return strings.HasPrefix(category+"/", ancestor+"/")
 }

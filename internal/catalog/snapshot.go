@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/google/btree"
 
@@ -14,8 +16,8 @@ import (
 // snapshot costs only as much as what changed, and an old one lasts as long as a run holds it.
 type snapshot struct {
 	store.Mark
-	kinds       map[spec.Kind]shelf
-	credentials *btree.BTreeG[slot] // by set, target and name
+	kinds map[spec.Kind]shelf
+	index *btree.BTreeG[slot] // by indexKey
 }
 
 // A shelf holds the definitions of one kind.
@@ -34,7 +36,7 @@ func newTree() *btree.BTreeG[slot] {
 }
 
 func emptySnapshot() *snapshot {
-	s := &snapshot{kinds: map[spec.Kind]shelf{}, credentials: newTree()}
+	s := &snapshot{kinds: map[spec.Kind]shelf{}, index: newTree()}
 	for _, kind := range spec.Kinds {
 		s.kinds[kind] = shelf{byName: newTree()}
 	}
@@ -44,7 +46,7 @@ func emptySnapshot() *snapshot {
 // with returns a snapshot that has some entries in place of those of their names. Only one
 // goroutine at a time may call it, since cloning marks the trees that it clones.
 func (s *snapshot) with(entries []*Entry) *snapshot {
-	next := &snapshot{Mark: s.Mark, kinds: maps.Clone(s.kinds), credentials: s.credentials.Clone()}
+	next := &snapshot{Mark: s.Mark, kinds: maps.Clone(s.kinds), index: s.index.Clone()}
 	for _, entry := range entries {
 		shelf := next.kinds[entry.Kind]
 		if shelf.byName == s.kinds[entry.Kind].byName {
@@ -58,19 +60,34 @@ func (s *snapshot) with(entries []*Entry) *snapshot {
 		if !entry.Gone {
 			shelf.byName.ReplaceOrInsert(slot{entry.Name, entry})
 		}
-		if entry.Kind == spec.Credentials && replaced {
-			next.credentials.Delete(credentialSlot(old.entry))
+		if replaced {
+			next.index.Delete(slot{key: indexKey(old.entry)})
 		}
-		if entry.Kind == spec.Credentials && !entry.Gone {
-			next.credentials.ReplaceOrInsert(credentialSlot(entry))
+		if key := indexKey(entry); key != "" {
+			next.index.ReplaceOrInsert(slot{key, entry})
 		}
 	}
 	return next
 }
 
-func credentialSlot(entry *Entry) slot {
-	credential := entry.Definition().(*spec.Credential)
-	return slot{credential.Set + separator + credential.Target + separator + entry.Name, entry}
+// indexKey files a credential under its set and target, and an after trigger under what it follows.
+// It is "" for all else.
+func indexKey(entry *Entry) string {
+	switch {
+	case !entry.Live():
+	case entry.Kind == spec.Credentials:
+		credential := entry.Definition().(*spec.Credential)
+		return indexPrefix(entry.Kind, credential.Set, credential.Target) + entry.Name
+	case entry.Kind == spec.Triggers && bytes.Contains(entry.Raw, []byte(`"after"`)): // the rest stay unparsed
+		if after := entry.Definition().(*spec.Trigger).After; after != nil {
+			return indexPrefix(entry.Kind, after.Ref().String()) + entry.Name
+		}
+	}
+	return ""
+}
+
+func indexPrefix(kind spec.Kind, parts ...string) string {
+	return string(kind) + separator + strings.Join(parts, separator) + separator
 }
 
 // separator is in no stored text.

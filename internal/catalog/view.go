@@ -72,14 +72,21 @@ func (v View) After(kind spec.Kind, name string) iter.Seq[*Entry] {
 
 // Credentials lists the credentials of a set that are for exactly this target, which may be "".
 func (v View) Credentials(set, target string) []*Entry {
-	return v.credentials(set + separator + target + separator)
+	return v.indexed(indexPrefix(spec.Credentials, set, target))
 }
 
 // CredentialSet lists the credentials of a set, whatever their targets.
-func (v View) CredentialSet(set string) []*Entry { return v.credentials(set + separator) }
+func (v View) CredentialSet(set string) []*Entry {
+	return v.indexed(indexPrefix(spec.Credentials, set))
+}
 
-func (v View) credentials(prefix string) (entries []*Entry) {
-	v.catalog.current.Load().credentials.AscendGreaterOrEqual(slot{key: prefix}, func(s slot) bool {
+// TriggersAfter lists the triggers that fire when a run of a job or a job set ends.
+func (v View) TriggersAfter(ref spec.Ref) []*Entry {
+	return v.indexed(indexPrefix(spec.Triggers, ref.String()))
+}
+
+func (v View) indexed(prefix string) (entries []*Entry) {
+	v.catalog.current.Load().index.AscendGreaterOrEqual(slot{key: prefix}, func(s slot) bool {
 		if !strings.HasPrefix(s.key, prefix) {
 			return false
 		}
@@ -93,5 +100,5 @@ func (v View) credentials(prefix string) (entries []*Entry) {
 // looks up. One that was there when the definition was saved was checked then. For one that has come
 // since, the author must have use now: else a job written in advance would collect others' secrets.
 func (v View) AuthorMayUse(definition, used *Entry) bool {
-	return used.Since < definition.Revision || v.Policy().Allows(definition.AuthorCaller(), access.Use, used.Object())
+	return used.Since < definition.Since || v.Policy().Allows(definition.AuthorCaller(), access.Use, used.Object())
 }

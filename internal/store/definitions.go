@@ -25,8 +25,8 @@ type Definition struct {
 	Raw     json.RawMessage   // as it was sent, less the version and the write-only attributes
 	Secrets map[string]string // sealed, by location: dsn_wo, values_wo.password, webhook.url_wo
 
-	// Since is the revision from which others have found it as they do now: that of its creation or,
-	// for a credential, of the last change to its look-up attributes.
+	// Since is the revision at which this version was saved. For a credential or a connection, it is
+	// that from which jobs have found it as they do now, by name and by look-up.
 	Since int64
 
 	Author       string   // who saved this version
@@ -115,12 +115,17 @@ func (s *Store) Latest(ctx context.Context, ref spec.Ref) (latest *Definition, e
 	return latest, err
 }
 
-// Versions lists the versions of a name that were saved before a revision, newest first.
-func (s *Store) Versions(ctx context.Context, ref spec.Ref, before int64, limit int) (versions []Definition, err error) {
-	err = s.eachDefinition(ctx, func(d Definition) { versions = append(versions, d) },
-		`WHERE kind = $1 AND name = $2 AND revision < $3 AND state = 'live' ORDER BY revision DESC LIMIT $4`,
-		ref.Kind, ref.Name, before, limit)
-	return versions, err
+// Versions lists the versions of a name that were saved before a revision, newest first, until
+// their number or their size reaches a limit.
+func (s *Store) Versions(ctx context.Context, ref spec.Ref, before int64, limit, maxBytes int) (versions []Definition, more bool, err error) {
+	var size int
+	err = s.eachDefinition(ctx, func(d Definition) {
+		if more = len(versions) == limit || size > maxBytes; !more {
+			versions, size = append(versions, d), size+len(d.Raw)
+		}
+	}, `WHERE kind = $1 AND name = $2 AND revision < $3 AND state = 'live' ORDER BY revision DESC LIMIT $4`,
+		ref.Kind, ref.Name, before, limit+1)
+	return versions, more, err
 }
 
 // SaveDefinition records a change under the definition's revision, which must be the next.

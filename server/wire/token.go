@@ -25,3 +25,21 @@ type Token struct {
 	CreatedAt   time.Time `json:"created_at"`
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 }
+
+// A TokenFilter chooses tokens that still work, oldest first. Only an admin sees those of others.
+type TokenFilter struct {
+	Paging
+	User  string `json:"user,omitempty"`
+	Agent string `json:"agent,omitempty"`
+}
+
+// An Identity is who the server takes a caller to be.
+type Identity struct {
+	User      string    `json:"user,omitempty"`
+	Agent     string    `json:"agent,omitempty"`
+	Groups    []string  `json:"groups,omitempty" doc:"From the OIDC provider."`
+	Roles     []string  `json:"roles,omitempty"`
+	Admin     bool      `json:"admin,omitempty"`
+	TokenID   string    `json:"token_id,omitempty" doc:"Absent for an OIDC token."`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}

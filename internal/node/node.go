@@ -1,0 +1,107 @@
+// Package node wires one whole server: the store, the catalog, the loops, the service and HTTP.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/secret"
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/api"
+)
+
+// DefaultListen is on loopback, so that a server is never open to the network by accident.
+const DefaultListen = "127.0.0.1:7480"
+
+// Config is what a server is told at its start.
+type Config struct {
+	DatabaseURL    string
+	MasterKey      string // 32 bytes in base64
+	BootstrapToken string // needed at a database's first start
+
+	Listen          string // default: DefaultListen
+	PublicURL       string // for links; default: the address that it listens on
+	TLSCert, TLSKey string // files in PEM
+
+	OIDC service.OIDCConfig
+
+	Version string
+	Logger  *slog.Logger     // default: slog's
+	Ready   func(url string) // called once calls are answered, with the URL that it listens on
+}
+
+// A node is the parts of a running server.
+type node struct {
+	config  Config
+	log     *slog.Logger
+	store   *store.Store
+	catalog *catalog.Catalog
+	keyring *secret.Keyring
+	service *service.Service
+	api     *api.Server
+
+	// loops run from before the first call is taken until after the last has been answered.
+	loops []func(ctx context.Context)
+}
+
+// Run serves until the context ends, then finishes the calls in hand and returns nil.
+func Run(ctx context.Context, config Config) (err error) {
+	n := &node{config: config, log: cmp.Or(config.Logger, slog.Default())}
+	master, err := secret.ParseMasterKey(config.MasterKey)
+	if err != nil {
+		return fmt.Errorf("TEJUN_MASTER_KEY %w", err)
+	}
+	if err := config.OIDC.Check(); err != nil {
+		return err
+	}
+	front, err := n.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = front.listener.Close() }() // already closed, if it has served
+
+	if n.store, err = store.Open(ctx, config.DatabaseURL); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, n.store.Close()) }()
+	if n.keyring, err = service.OpenKeyring(ctx, n.store, master); err != nil {
+		return err
+	}
+	if n.catalog, err = catalog.Load(ctx, n.store); err != nil {
+		return err
+	}
+	if err := n.assemble(ctx); err != nil {
+		return err
+	}
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	for _, loop := range n.loops {
+		running.Go(func() { loop(background) })
+	}
+	return n.serve(ctx, front)
+}
+
+// assemble builds all that stands on the store, the keyring and the catalog.
+func (n *node) assemble(ctx context.Context) error {
+	n.loops = append(n.loops, n.catalog.Run)
+
+	n.service = service.New(service.Config{
+		Store:   n.store,
+		Catalog: n.catalog,
+		Keyring: n.keyring,
+		Logger:  n.log,
+		OIDC:    n.config.OIDC,
+	})
+
+	n.api = api.New(api.Config{Service: n.service, Logger: n.log, Version: n.config.Version})
+	return n.service.Bootstrap(ctx, n.config.BootstrapToken)
+}

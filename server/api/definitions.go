@@ -1,0 +1,79 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() {
+	for _, kind := range spec.Kinds {
+		register(func(s *Server) { s.definitionRoutes(kind) })
+	}
+}
+
+var conditionHeaders = map[string]string{
+	"If-Match":      `Act only if the definition is at this version, quoted as in its ETag: "3".`,
+	"If-None-Match": "With *, act only if the definition does not exist.",
+}
+
+func (s *Server) definitionRoutes(kind spec.Kind) {
+	collection := "/v1/" + string(kind)
+	one, noun := collection+"/{name}", kind.Noun()
+	ref := func(c *call) spec.Ref { return spec.Ref{Kind: kind, Name: c.Param("name")} }
+
+	add(s, route{Method: http.MethodGet, Path: collection, Summary: "List each " + noun + " that you may read", Reply: pageType(kind)},
+		func(c *call, filter wire.DefinitionFilter) (wire.Page[json.RawMessage], error) {
+			return s.service.Definitions(c.ctx, c.caller, kind, filter)
+		})
+
+	addRaw(s, route{Method: http.MethodGet, Path: one, Summary: "Get one " + noun, Reply: kind.New()}, func(c *call) error {
+		return c.replyStored(s.service.Definition(c.ctx, c.caller, ref(c)))
+	})
+
+	addRaw(s, route{
+		Method: http.MethodPut, Path: one, Summary: "Create or replace one " + noun,
+		Headers: conditionHeaders, Body: kind.New(), Reply: kind.New(),
+	}, func(c *call) error {
+		body, err := c.readBody()
+		if err != nil {
+			return err
+		}
+		return c.replyStored(s.service.PutDefinition(c.ctx, c.caller, ref(c), body, c.condition()))
+	})
+
+	add(s, route{Method: http.MethodDelete, Path: one, Summary: "Delete one " + noun, Headers: conditionHeaders},
+		func(c *call, _ none) (none, error) {
+			return none{}, s.service.DeleteDefinition(c.ctx, c.caller, ref(c), c.condition())
+		})
+
+	add(s, route{Method: http.MethodGet, Path: one + "/versions", Summary: "List the versions of one " + noun + ", newest first"},
+		func(c *call, paging wire.Paging) (wire.Page[wire.Version], error) {
+			return s.service.Versions(c.ctx, c.caller, ref(c), paging)
+		})
+}
+
+func (c *call) condition() service.Condition {
+	return service.Condition{IfMatch: c.GetHeader("If-Match"), IfNoneMatch: c.GetHeader("If-None-Match")}
+}
+
+func (c *call) replyStored(stored service.Stored, err error) error {
+	if err != nil {
+		return err
+	}
+	c.Header("ETag", strconv.Quote(strconv.FormatInt(stored.Version, 10)))
+	return c.reply(http.StatusOK, stored.JSON)
+}
+
+// pageType is a value of what would be wire.Page[the kind's type].
+func pageType(kind spec.Kind) any {
+	page := reflect.TypeFor[wire.Page[none]]()
+	items, cursor := page.Field(0), page.Field(1)
+	items.Type = reflect.SliceOf(kind.Type())
+	return reflect.Zero(reflect.StructOf([]reflect.StructField{items, cursor})).Interface()
+}

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const problemType = "application/problem+json"
+
+var errStopping = wire.Problemf(http.StatusServiceUnavailable, "this server is stopping; try again, or try another")
+
+// fail answers a call with an error. Only a refusal's own words reach the caller.
+func (s *Server) fail(c *call, err error) {
+	problem, refused := errors.AsType[*wire.Problem](err)
+	switch {
+	case refused:
+	case errors.Is(err, context.Canceled) || c.Request.Context().Err() != nil:
+		if problem, refused = errors.AsType[*wire.Problem](context.Cause(c.ctx)); !refused {
+			problem = errStopping
+		}
+	case store.Unavailable(err):
+		problem = wire.Problemf(http.StatusServiceUnavailable, "the database is not available; try again")
+		s.outageLog.Do(func() { s.log.Warn("the database is not available", "error", err) })
+	default:
+		problem = wire.Problemf(http.StatusInternalServerError, "the server failed; its log has the cause")
+		s.log.Error("a call failed", "method", c.route.Method, "route", c.route.Path, "caller", c.caller.String(), "error", err)
+	}
+	if c.Writer.Written() {
+		panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
+	}
+	writeProblem(c.Context, problem)
+}
+
+func writeProblem(c *gin.Context, problem *wire.Problem) {
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		c.Header("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		c.Header("Retry-After", "1")
+	}
+	body, _ := json.Marshal(problem) // texts and a number always encode
+	writeBody(c, problem.Status, problemType, body)
+}
+
+func hasStatus(err error, status int) bool {
+	problem, refused := errors.AsType[*wire.Problem](err)
+	return refused && problem.Status == status
+}
