@@ -23,6 +23,7 @@ type Config struct {
 	Slots     map[string]int // by pool; nil is DefaultSlots
 	Tasks     task.Config
 	Logger    *slog.Logger
+	Abort     <-chan struct{} // closed once it drains: kill the tasks, and wait no longer for them
 }
 
 type agent struct {
@@ -113,6 +114,7 @@ func (a *agent) run(ctx context.Context) error {
 	a.recover()
 	a.workers.Go(a.listen)
 	a.workers.Go(a.renewToken)
+	a.workers.Go(a.awaitAbort)
 	defer context.AfterFunc(ctx, func() {
 		a.change(func() {
 			a.draining = true
@@ -130,5 +132,17 @@ func (a *agent) change(f func()) {
 	select {
 	case a.wake <- struct{}{}:
 	default:
+	}
+}
+
+func (a *agent) awaitAbort() {
+	select {
+	case <-a.life.Done():
+	case <-a.config.Abort:
+		a.change(func() {
+			for _, c := range a.claims {
+				c.stop(&task.Verdict{State: spec.Aborted, Reason: "the agent was stopped before the task had ended"})
+			}
+		})
 	}
 }

@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -31,7 +27,7 @@ func logEnd(ctx context.Context, c *client.Client, id int64, attempt, lines int)
 	lines = min(lines, mostFetched)
 	for size := int64(lines) * likelyLine; ; size *= 8 {
 		var end strings.Builder
-		if err := copyLog(ctx, c, id, attempt, false, size, &end); err != nil {
+		if _, err := c.Log(ctx, id, wire.LogQuery{Attempt: attempt, Tail: size}, &end); err != nil {
 			return "", err
 		}
 		found := slices.Collect(strings.Lines(end.String()))
@@ -102,23 +98,4 @@ func (w *jsonLines) flush() error {
 	text := strings.TrimSuffix(string(w.line), "\n")
 	w.line = w.line[:0]
 	return json.NewEncoder(w.to).Encode(map[string]any{"request": w.task.ID, "path": w.task.Path, "text": text})
-}
-
-// copyLog writes a log, or if last is not zero, that many bytes of its end.
-func copyLog(ctx context.Context, c *client.Client, id int64, attempt int, follow bool, last int64, out io.Writer) error {
-	query := url.Values{"follow": {strconv.FormatBool(follow)}}
-	if attempt > 0 {
-		query.Set("attempt", strconv.Itoa(attempt))
-	}
-	options := []client.Option{client.Query(query)}
-	if last > 0 {
-		options = append(options, client.Header("Range", fmt.Sprintf("bytes=-%d", last)))
-	}
-	response, err := c.Stream(ctx, http.MethodGet, fmt.Sprintf("/v1/requests/%d/log", id), nil, options...)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	_, err = io.Copy(out, response.Body)
-	return err
 }

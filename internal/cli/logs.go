@@ -109,5 +109,9 @@ func (p *logPrinter) copyLog(ctx context.Context, id int64, out io.Writer) error
 		}
 		return err
 	}
-	return copyLog(ctx, p.client, id, p.attempt, p.follow, 0, out)
+	skipped, err := p.client.Log(ctx, id, wire.LogQuery{Attempt: p.attempt, Follow: p.follow}, out)
+	if skipped > 0 {
+		p.hint("The log of %d passed the server's --log-cap: its first %s are gone.", id, counted(int(skipped), "byte"))
+	}
+	return err
 }

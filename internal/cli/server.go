@@ -1,0 +1,60 @@
+//go:build unix
+
+package cli
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tejun-scheduler/tejun/internal/node"
+)
+
+func init() { register(groupServices, serverCommand) }
+
+func serverCommand(a *app) *cobra.Command {
+	config := node.Config{Version: a.version}
+	cmd := &cobra.Command{
+		Use:   "server",
+		Short: "Run one of any number of servers",
+		Long: "Run a server. Any number may share one PostgreSQL database; each migrates it at its start.\n\n" +
+			"Other users of a host can see flags, so give secrets by their variables:\n" +
+			"TEJUN_DATABASE_URL, TEJUN_MASTER_KEY and TEJUN_BOOTSTRAP_TOKEN.",
+		Example: "  export TEJUN_MASTER_KEY=$(cat /etc/tejun/master-key)  # made once: openssl rand -base64 32\n" +
+			"  tejun server --database-url postgres://tejun@db/tejun --listen :7480 \\\n" +
+			"    --tls-cert cert.pem --tls-key key.pem --public-url https://tejun.example.com",
+		Args:              argsBetween(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&config.DatabaseURL, "database-url", "", "the PostgreSQL database's `URL`")
+	flags.StringVar(&config.MasterKey, "master-key", "", "the `key` that secrets are encrypted under: 32 bytes, in base64")
+	flags.StringVar(&config.BootstrapToken, "bootstrap-token", "", "the `token` of the first user, admin: 32 characters or more")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `file` of its key")
+	addServerFlags(flags, &config)
+	logger := a.logFlags(flags, slog.LevelInfo)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if config.DatabaseURL == "" {
+			return errors.New("no database is given: set TEJUN_DATABASE_URL or --database-url, or try `tejun dev`, which has its own")
+		}
+		config.Logger = logger()
+		config.Ready = func(url string) { config.Logger.Info("server is ready", "url", url, "version", a.version) }
+		return node.Run(cmd.Context(), config)
+	}
+	return cmd
+}
+
+// addServerFlags adds the flags that `tejun server` and `tejun dev` share.
+func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
+	flags.SortFlags = false
+	flags.StringVar(&config.Listen, "listen", node.DefaultListen, "the `address` to listen on")
+	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links to this server use (default: the one it listens on)")
+	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
+	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "this server's client `id` there")
+	flags.StringVar(&config.OIDC.ClientSecret, "oidc-client-secret", "", "its client `secret`")
+	flags.StringVar(&config.OIDC.Audience, "oidc-audience", "", "the `audience` that a bearer ID token must have (default: the client id)")
+	flags.StringVar(&config.OIDC.UserClaim, "oidc-user-claim", "", "the `claim` that names the user (default: sub)")
+}
