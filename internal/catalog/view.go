@@ -102,3 +102,10 @@ func (v View) indexed(prefix string) (entries []*Entry) {
 func (v View) AuthorMayUse(definition, used *Entry) bool {
 	return used.Since < definition.Since || v.Policy().Allows(definition.AuthorCaller(), access.Use, used.Object())
 }
+
+// Every gives the live and the retired definitions of a kind, by name.
+func (v View) Every(kind spec.Kind) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		v.shelf(kind).byName.Ascend(func(s slot) bool { return yield(s.entry) })
+	}
+}

@@ -1,0 +1,179 @@
+package scheduler
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// agents are the agent processes that call this server, and which agents are up on any server.
+type agents struct {
+	mu        sync.Mutex
+	processes map[string]*process
+	listening map[string]map[*process]bool // by agent
+	up        map[string]bool
+	turn      int
+
+	applications   map[string][]string // by agent
+	applicationsAt int64
+
+	silences map[string]silence // only watchAgents touches these two
+	watched  time.Time
+}
+
+type process struct {
+	store.AgentProcess
+	root     string
+	free     map[string]int // nil until it has said
+	recorded time.Time      // when the database last heard of it from this server
+	unsaved  bool
+	stream   *stream
+}
+
+// A stream is a process's open call for nudges.
+type stream struct{ work, check signal }
+
+func (a *agents) init() {
+	a.processes, a.listening = map[string]*process{}, map[string]map[*process]bool{}
+	a.up, a.silences, a.applicationsAt = map[string]bool{}, map[string]silence{}, -1
+}
+
+func (a *agents) process(agent, key string) *process {
+	if a.processes[key] == nil {
+		a.processes[key] = &process{AgentProcess: store.AgentProcess{Key: key, Agent: agent}}
+	}
+	return a.processes[key]
+}
+
+func (a *agents) isUp(agent string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.up[agent]
+}
+
+func (a *agents) rootOf(key string) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p := a.processes[key]; p != nil {
+		return p.root
+	}
+	return ""
+}
+
+func (a *agents) noteFree(key string, free map[string]int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p := a.processes[key]; p != nil {
+		p.free = free
+	}
+}
+
+// applicationsOf lists the applications that an agent serves now, retired ones too.
+func (a *agents) applicationsOf(view catalog.View, agent string) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if changed := view.Changed(spec.Applications); changed != a.applicationsAt {
+		a.applications, a.applicationsAt = map[string][]string{}, changed
+		for entry := range view.Every(spec.Applications) {
+			for _, member := range entry.Definition().(*spec.Application).Agents {
+				a.applications[member] = append(a.applications[member], entry.Name)
+			}
+		}
+	}
+	return a.applications[agent]
+}
+
+// offer nudges processes that can take from a queue, until they have room for count tasks.
+func (a *agents) offer(view catalog.View, queue string, count int) {
+	parts := strings.SplitN(queue, "/", 3)
+	if len(parts) < 3 {
+		return
+	}
+	names, pool := parts[1:2], parts[2]
+	if queue != engine.AgentQueue(names[0], pool) {
+		application, found := view.Lookup(spec.Applications, names[0]).(*spec.Application)
+		if !found {
+			return
+		}
+		names = application.Agents
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for i := range names {
+		// Each offer starts with another agent, so that they share the work.
+		for p := range a.listening[names[(i+a.turn)%len(names)]] {
+			if p.free == nil || p.free[pool] > 0 {
+				p.stream.work.send()
+				count -= p.free[pool]
+			}
+		}
+		if count <= 0 {
+			break
+		}
+	}
+	a.turn++
+}
+
+// askToCheck nudges a process, or with "" every process, to compare its claims with the record.
+func (a *agents) askToCheck(key string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p := a.processes[key]; p != nil && p.stream != nil {
+		p.stream.check.send()
+	} else if key == "" {
+		for _, processes := range a.listening {
+			for p := range processes {
+				p.stream.check.send()
+			}
+		}
+	}
+}
+
+// Nudges sends a process the lines of its stream, until the context ends or a send fails.
+func (s *Scheduler) Nudges(ctx context.Context, agent, id string, send func(line string) error) error {
+	own := &stream{newSignal(), newSignal()}
+	defer s.listen(agent, engine.ProcessKey(agent, id), own)()
+	heartbeat := time.NewTicker(s.config.heartbeat())
+	defer heartbeat.Stop()
+	for line := wire.NudgeCheck; ; {
+		if err := send(line); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-own.check:
+			line = wire.NudgeCheck
+		case <-own.work:
+			line = wire.NudgeWork
+		case <-heartbeat.C:
+			line = ""
+		}
+	}
+}
+
+func (s *Scheduler) listen(agent, key string, own *stream) (stop func()) {
+	a := &s.agents
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	p := a.process(agent, key)
+	if a.listening[agent] == nil {
+		a.listening[agent] = map[*process]bool{}
+	}
+	p.stream, p.free, a.listening[agent][p] = own, nil, true
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if p.stream == own {
+			p.stream, p.LeftAt, p.unsaved = nil, s.store.Now(), !p.SeenAt.IsZero()
+			delete(a.listening[agent], p)
+		}
+	}
+}
