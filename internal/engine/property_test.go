@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// Random trees run with random outcomes, operations, failed commits and takeovers by another server.
+func TestAnyRunEndsAndKeepsItsPromises(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := &walk{sim: newSim(), t: t, ended: map[int64]spec.State{}, passed: map[string]bool{}}
+		root := (&grower{t: t, defs: w.defs}).jobSet(2)
+		if _, faults := spec.NewTree(root.Ref(), w.defs); len(faults) > 0 {
+			t.Fatal(faults)
+		}
+		for range 2 {
+			if _, err := w.submit(&Header{Runnable: root, User: "author", BusinessDate: "2027-03-31"}, w.plan(), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for round, first := 0, 0; round < 3; round++ {
+			w.wander()
+			w.drain()
+			latest := w.runs[first:]
+			first = len(w.runs)
+			for _, run := range latest {
+				if run.Root().State != spec.Succeeded && round < 2 {
+					if _, err := w.restart(run, wire.Options{}); err != nil {
+						t.Fatal(err)
+					}
+				}
+			}
+		}
+	})
+}
+
+type walk struct {
+	*sim
+	t      *rapid.T
+	ended  map[int64]spec.State
+	passed map[string]bool // chain and path of the tasks that did their work
+}
+
+func pick[T any](t *rapid.T, from ...T) T {
+	return from[rapid.IntRange(0, len(from)-1).Draw(t, "pick")]
+}
+
+func (w *walk) wander() {
+	for range rapid.IntRange(0, 40).Draw(w.t, "moves") {
+		run := pick(w.t, w.runs[len(w.runs)-2:]...)
+		switch pick(w.t, "work", "work", "work", "work", "work", "operate", "sleep", "reload", "fail") {
+		case "work":
+			w.work(run, pick(w.t, spec.Succeeded, spec.Succeeded, spec.Succeeded, spec.Warning, spec.Error, spec.Aborted), true)
+		case "operate":
+			_ = run.Operate(pick(w.t, run.nodes...).ID, pick(w.t, wire.Hold, wire.Resume, wire.Terminate, wire.Cancel), "operator", "")
+		case "sleep":
+			w.sleep(40 * time.Minute)
+		case "reload":
+			w.reload()
+		case "fail":
+			w.work(run, spec.Succeeded, false)
+			for _, seq := range run.Discard() {
+				run.Load(new(throughJSON(&run.stored[seq])))
+			}
+		}
+		w.commit()
+		w.checkInvariants()
+	}
+}
+
+// work claims or reports one task, if any can be.
+func (w *walk) work(run *simRun, state spec.State, committed bool) bool {
+	tasks := run.find(func(n *Node) bool { return queued(n) || onAnAgent(n) })
+	if len(tasks) == 0 {
+		return false
+	}
+	n := pick(w.t, tasks...)
+	key := fmt.Sprint(run.idNamed("job_id", n), n.Path)
+	if queued(n) {
+		if w.claim(run, n); w.passed[key] && !runsAgain(n) {
+			w.t.Fatalf("%s did its work, and runs again", n.Path)
+		}
+		return true
+	}
+	if n.State == spec.Cancelling && pick(w.t, true, false) {
+		state = spec.Cancelled
+	}
+	if w.report(run, n, wire.Result{State: state, Output: []string{n.Path}}); committed {
+		w.passed[key] = state.Passed()
+	}
+	return true
+}
+
+func runsAgain(n *Node) bool {
+	return n.parent != nil && (n.unit.again || n.parent.unit.body != nil && n.parent.unit.body.undone[n.unit.id] || runsAgain(n.parent))
+}
+
+func (w *walk) drain() {
+	for idle := 0; idle < 5; idle++ {
+		for _, run := range w.runs {
+			for _, n := range run.find(func(n *Node) bool { return n.Order == orderHold }) {
+				_ = run.Operate(n.ID, wire.Resume, "operator", "")
+			}
+			for w.commit(); w.work(run, spec.Succeeded, true); idle = 0 {
+				w.commit()
+				w.checkInvariants()
+			}
+		}
+		w.sleep(time.Minute)
+	}
+	for _, run := range w.runs {
+		if stuck := Causes(run.Root())[0]; !run.Root().State.Ended() {
+			w.t.Fatalf("run %d is stuck: %q is %s: %s", run.ID(), stuck.Path, stuck.State, stuck.Reason)
+		}
+	}
+	if claims := w.locks.Claims(); len(claims) > 0 {
+		w.t.Fatalf("leaked: %+v", claims)
+	}
+}
+
+func (w *walk) checkInvariants() {
+	var holders []*Node
+	for _, run := range w.runs {
+		for _, n := range run.nodes {
+			if was, seen := w.ended[n.ID]; seen && was != n.State {
+				w.t.Fatalf("%q was %s and is %s", n.Path, was, n.State)
+			} else if seen {
+				continue
+			}
+			if !reflect.DeepEqual(throughJSON(&n.Record), run.stored[n.Seq]) {
+				w.t.Fatalf("%q has a change that was not stored: %+v", n.Path, n.Record)
+			}
+			if n.State.Ended() {
+				w.ended[n.ID] = n.State
+			} else if n.parent != nil && n.parent.State.Ended() {
+				w.t.Fatalf("%q is %s under a parent that has ended", n.Path, n.State)
+			}
+			if n.Claim() != nil && n.Claim().Held {
+				holders = append(holders, n)
+			}
+		}
+	}
+	for i, a := range holders {
+		for _, b := range holders[:i] {
+			if a.Claim().Locks[0] == b.Claim().Locks[0] && !slices.Contains(a.Claim().Above, b.ID) {
+				w.t.Fatalf("%q and %q both hold %v", a.Path, b.Path, a.Claim().Locks[0])
+			}
+		}
+	}
+}
+
+// A grower makes random valid definitions.
+type grower struct {
+	t    *rapid.T
+	defs definitions
+}
+
+func (g *grower) define(kind spec.Kind, def spec.Definition) string {
+	def.Metadata().Name = fmt.Sprint("d", len(g.defs))
+	g.defs[spec.Ref{Kind: kind, Name: def.Metadata().Name}] = def
+	return def.Metadata().Name
+}
+
+func (g *grower) rarely() bool { return rapid.IntRange(0, 5).Draw(g.t, "rarely") == 5 }
+
+func (g *grower) options() (o spec.RunOptions) {
+	if g.rarely() {
+		o.Locks, o.OnLockConflict = []spec.Lock{{Type: spec.LockGlobal, Name: pick(g.t, "x", "y")}}, pick(g.t, "wait", "wait", "abort")
+	}
+	if g.rarely() {
+		o.Retries, o.RetryDelay = new(1), pick[spec.Duration](g.t, "", "1m")
+	}
+	if g.rarely() {
+		*pick(g.t, &o.Timeout, &o.ExpiresAfter, &o.OverdueAfter) = "1h"
+	}
+	if g.rarely() {
+		o.PostProcess = g.define(spec.Jobs, &spec.Job{Task: spec.Task{Noop: &spec.Noop{}}})
+	}
+	return o
+}
+
+func (g *grower) meta(i int) spec.StepMeta {
+	meta := spec.StepMeta{ID: fmt.Sprint("s", i)}
+	if g.rarely() {
+		meta.RestartMode = "always"
+	}
+	if i > 0 && g.rarely() {
+		meta.Undoes = []string{"s0"}
+	}
+	return meta
+}
+
+func (g *grower) jobSet(depth int) spec.Runnable {
+	set := &spec.JobSet{RunOptions: g.options(), Mode: pick(g.t, spec.Serial, spec.Parallel, spec.Graph), ContinueOnWarning: g.rarely()}
+	for i := range pick(g.t, 1, 2, 3) {
+		step := spec.JobSetStep{StepMeta: g.meta(i), SelectState: new(!g.rarely())}
+		if depth > 0 && g.rarely() {
+			step.Runnable = g.jobSet(depth - 1)
+		} else {
+			step.Job = g.job(depth)
+		}
+		if set.Mode == spec.Serial {
+			step.OnError = pick(g.t, "", spec.LinkNext)
+		} else if set.Mode == spec.Graph && i > 0 {
+			step.After, step.When = []string{fmt.Sprint("s", pick(g.t, 0, i-1))}, pick(g.t, "", spec.AnyFailed, spec.AllDone)
+		}
+		set.Steps = append(set.Steps, step)
+	}
+	return spec.Runnable{JobSet: g.define(spec.JobSets, set)}
+}
+
+func (g *grower) job(depth int) string {
+	job := &spec.Job{RunOptions: g.options()}
+	if depth > 0 && pick(g.t, false, true) {
+		job.Stepset = g.stepset(depth - 1)
+		job.Parameters = []spec.Parameter{{Name: "items", Type: "list", DefaultList: []string{"a", "b"}}}
+	} else {
+		job.Noop = &spec.Noop{}
+	}
+	return g.define(spec.Jobs, job)
+}
+
+func (g *grower) stepset(depth int) string {
+	set := &spec.Stepset{Type: pick(g.t, spec.Serial, spec.Parallel, spec.IterativeSerial, spec.IterativeParallel)}
+	if set.Iterative() {
+		set.IterateOver, set.HaltOnFailure = "items", g.rarely()
+	}
+	if strings.HasSuffix(set.Type, spec.Parallel) {
+		set.MaxParallel = pick(g.t, 0, 1)
+	}
+	if g.rarely() {
+		set.StatusFrom = "s0"
+	}
+	for i := range pick(g.t, 1, 2, 3) {
+		step := spec.StepsetStep{StepMeta: g.meta(i)}
+		switch {
+		case depth > 0 && g.rarely():
+			step.Stepset = g.stepset(depth - 1)
+		case g.rarely():
+			step.Job = g.job(depth)
+		default:
+			step.Noop = &spec.Noop{}
+		}
+		if i > 0 && set.Type != spec.Parallel && g.rarely() {
+			*pick(g.t, &step.SuccessOf, &step.FailureOf, &step.AbortOf) = "s0"
+		}
+		set.Steps = append(set.Steps, step)
+	}
+	return g.define(spec.Stepsets, set)
+}
