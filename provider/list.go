@@ -2,8 +2,7 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
+	"net/url"
 
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
@@ -12,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/tejun-scheduler/tejun/provider/internal/shape"
+	"github.com/tejun-scheduler/tejun/server/client"
 )
 
 // A definitionList finds the definitions of a kind for terraform query.
@@ -40,17 +40,11 @@ func (l *definitionList) List(ctx context.Context, req list.ListRequest, stream 
 	}
 	stream.Results = func(yield func(list.ListResult) bool) {
 		left := req.Limit
-		for raw, err := range server.List(ctx, l.kind) {
-			var stored shape.Document
-			if err == nil {
-				err = json.Unmarshal(raw, &stored)
-			}
+		query := url.Values{"category": {category.ValueString()}}
+		for stored, err := range client.Items[shape.Document](ctx, server, "/v1/"+string(l.kind), query) {
 			if err != nil {
 				yield(list.ListResult{Diagnostics: diagnose(l.failure(), err, l.shape, nil)})
 				return
-			}
-			if !inCategory(stored.Text("category"), category.ValueString()) {
-				continue
 			}
 			if left--; !yield(l.result(ctx, req, stored)) || left == 0 {
 				return
@@ -70,8 +64,4 @@ func (l *definitionList) result(ctx context.Context, req list.ListRequest, store
 		result.Diagnostics = l.cannot("read", stored, err)
 	}
 	return result
-}
-
-func inCategory(category, wanted string) bool {
-	return wanted == "" || strings.HasPrefix(category+"/", strings.TrimSuffix(wanted, "/")+"/")
 }

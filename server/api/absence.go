@@ -1,0 +1,26 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+func init() {
+	for _, kind := range spec.Kinds {
+		register(func(s *Server) { s.absenceRoute(kind) })
+	}
+}
+
+type absenceQuery struct {
+	Category string `json:"category,omitempty" doc:"The category in which you last saw it."`
+}
+
+func (s *Server) absenceRoute(kind spec.Kind) {
+	add(s, route{
+		Method: http.MethodGet, Path: "/v1/" + string(kind) + "/{name}/absence",
+		Summary: "Confirm that one " + kind.Noun() + " is gone, and not only hidden from you",
+	}, func(c *call, query absenceQuery) (none, error) {
+		return none{}, s.service.ConfirmAbsence(c.ctx, c.caller, spec.Ref{Kind: kind, Name: c.Param("name")}, query.Category)
+	})
+}
