@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,6 +18,8 @@ import (
 
 // MaxFileSize is the most bytes of one file.
 const MaxFileSize = 8 << 20
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // A File is a crontab, or XML that holds job types.
 type File struct {
@@ -40,10 +43,10 @@ func Convert(files []File, kind crontab.Kind, options draft.Options) (*draft.Dra
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
-			err = library.Read(file.Name, text, !bytes.Equal(text, file.Data))
+		if lines := lineEnds.Replace(string(text)); strings.HasPrefix(strings.TrimSpace(lines), "<") {
+			err = library.Read(file.Name, lines, !bytes.Equal(text, file.Data))
 		} else {
-			err = crontab.Convert(d, file.Name, string(text), kind)
+			err = crontab.Convert(d, file.Name, lines, kind)
 		}
 		if err != nil {
 			return nil, err

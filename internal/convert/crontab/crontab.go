@@ -50,12 +50,18 @@ func Convert(d *draft.Draft, file, text string, kind Kind) error {
 	return nil
 }
 
+// What comes along when a line is copied from a page or a terminal.
+var unseen = regexp.MustCompile(`[\x{a0}\x{200b}\x{3000}\x{feff}\x1b]`)
+
 func (c *converter) convert(l line) {
-	switch {
-	case l.isComment():
+	if l.isComment() {
 		c.comments = append(c.comments, strings.TrimPrefix(l.text[1:], " "))
 		return
-	case l.isEntry():
+	}
+	if invisible := unseen.FindString(l.text); invisible != "" {
+		c.lose("the line holds %+q, which cron and the shell take as part of a word: check that it is meant", invisible)
+	}
+	if l.isEntry() {
 		c.addEntry(l)
 		return
 	}

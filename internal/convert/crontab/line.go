@@ -24,11 +24,10 @@ var (
 	// A leading dash tells cronie not to log the entry.
 	entry   = regexp.MustCompile(`^-?(@[A-Za-z]+|[\d*~][^ \t=]*(?:[ \t]+[^ \t]+){4})[ \t]+(.+)$`)
 	setting = regexp.MustCompile(`^("[^"=]+"|'[^'=]+'|[^ \t=]+)[ \t]*=[ \t]*(.*)$`)
-	lineEnd = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
 func readLines(file, text string) (lines []line, _ error) {
-	for text := range strings.Lines(lineEnd.Replace(text)) {
+	for text := range strings.Lines(text) {
 		number := len(lines) + 1
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text; if it is a crontab in another encoding, pass it through iconv", file, number)

@@ -24,7 +24,7 @@ func NewLibrary(d *draft.Draft) *Library {
 }
 
 // Read adds the job types of an XML file. A text that is decoded has been read by its byte order mark.
-func (l *Library) Read(file string, text []byte, decoded bool) error {
+func (l *Library) Read(file, text string, decoded bool) error {
 	document, err := parse(file, text, decoded)
 	if err != nil {
 		return err

@@ -1,11 +1,11 @@
 package jobtype
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -15,8 +15,8 @@ import (
 const deepestElement = 100
 
 // parse returns an element that holds the file's own. A text that is decoded has been read by its byte order mark.
-func parse(file string, text []byte, decoded bool) (*element, error) {
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+func parse(file, text string, decoded bool) (*element, error) {
+	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if decoded {
 			return input, nil
