@@ -43,7 +43,15 @@ func evaluate(job *Job, log io.Writer) (end End) {
 }
 
 func execute(vm *goja.Runtime, source string) (goja.Value, error) {
-	if _, err := vm.RunScript("source", strings.TrimPrefix(source, "\ufeff")); err != nil {
+	tree, err := goja.Parse("source", strings.TrimPrefix(source, "\ufeff"), parser.WithDisableSourceMaps)
+	if err != nil {
+		return nil, err
+	}
+	program, err := goja.CompileAST(tree, false)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := vm.RunProgram(program); err != nil {
 		return nil, err
 	}
 	function, ok := goja.AssertFunction(vm.Get("execute"))

@@ -1,0 +1,43 @@
+package filewatch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestFilesSettleOnceAllHaveStoppedChanging(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "directory.csv"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	watch, start := New(filepath.Join(dir, "*.csv"), 10*time.Second), time.Now()
+	for _, step := range []struct {
+		second        time.Duration
+		file, content string
+		stable        int
+		settled       bool
+	}{
+		{0, ".upload.csv", "x", 0, false},
+		{20, "a.csv", "x", 0, false},
+		{25, "b.csv", "x", 0, false},
+		{30, "b.csv", "longer", 1, false},
+		{39, "other.txt", "x", 1, false},
+		{40, "other.txt", "x", 2, true},
+	} {
+		if err := os.WriteFile(filepath.Join(dir, step.file), []byte(step.content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		stable, settled, err := watch.Look(start.Add(step.second * time.Second))
+		if err != nil || len(stable) != step.stable || settled != step.settled {
+			t.Errorf("%+v: got %v, %v, %v", step, stable, settled, err)
+		}
+	}
+}
+
+func TestBadPattern(t *testing.T) {
+	if _, _, err := New("/in/[", 0).Look(time.Now()); err == nil {
+		t.Error("an open bracket was taken for a pattern")
+	}
+}
