@@ -43,18 +43,24 @@ func findRequest(ctx context.Context, c *client.Client, args []string) (wire.Req
 
 // firstRequests returns no more than limit of those that a filter chooses.
 func firstRequests(ctx context.Context, c *client.Client, filter wire.RequestFilter, limit int) ([]wire.Request, error) {
-	const longestPage = 1000
 	filter.Limit = min(limit, longestPage)
-	requests := []wire.Request{}
-	for request, err := range c.Requests(ctx, filter) {
+	return first(c.Requests(ctx, filter), limit)
+}
+
+const longestPage = 1000
+
+// first gathers the start of a list.
+func first[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
+	found := []T{}
+	for item, err := range items {
 		if err != nil {
 			return nil, err
 		}
-		if requests = append(requests, request); len(requests) == limit {
+		if found = append(found, item); len(found) == limit {
 			break
 		}
 	}
-	return requests, nil
+	return found, nil
 }
 
 func statesWhere(keep func(spec.State) bool) (states []spec.State) {

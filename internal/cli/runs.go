@@ -59,10 +59,7 @@ func runsCommand(a *app) *cobra.Command {
 		if filter.State, err = parseStates(states); err != nil {
 			return err
 		}
-		if filter.Since, err = parseTime("--since", since, time.Now(), -1); err != nil {
-			return err
-		}
-		if filter.Until, err = parseTime("--until", until, time.Now(), -1); err != nil {
+		if filter.Since, filter.Until, err = parseSpan(since, until); err != nil {
 			return err
 		}
 		runs, err := firstRequests(ctx, c, filter, limit+1)

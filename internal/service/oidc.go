@@ -83,7 +83,8 @@ func (v *oidcVerifier) verify(ctx context.Context, text string) (access.Caller, 
 		return access.Caller{}, err
 	}
 	token, err := provider.Verifier(&oidc.Config{ClientID: cmp.Or(v.config.Audience, v.config.ClientID)}).Verify(ctx, text)
-	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+	// go-oidc tells this failure from a bad token only by its words.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
 		return access.Caller{}, wire.Problemf(http.StatusServiceUnavailable, "cannot get the OIDC issuer's keys: %.300s", err)
 	} else if err != nil {
 		return access.Caller{}, unauthorized("the OIDC token is refused: %.300s", err)

@@ -50,6 +50,9 @@ func New(config Config) *Service {
 	}
 }
 
+// Unavailable reports whether an error is an outage of the database, so that the call may be tried again.
+func Unavailable(err error) bool { return store.Unavailable(err) }
+
 const defaultPageSize = 100
 
 func pageSize(paging wire.Paging) int {

@@ -16,8 +16,6 @@ import (
 const (
 	defaultTokenLifetime = 30 * 24 * time.Hour
 	maxDescriptionBytes  = 1000
-	// tokenPrefix lets secret scanners know a token.
-	tokenPrefix = "tejun_"
 )
 
 // IssueToken makes a token for the caller or, if an admin asks, for another user or an agent.
@@ -51,7 +49,7 @@ func (s *Service) IssueToken(ctx context.Context, caller access.Caller, request 
 		}
 	}
 
-	text := tokenPrefix + rand.Text() + rand.Text()
+	text := wire.TokenPrefix + rand.Text() + rand.Text()
 	err = s.edit(ctx, caller, func(e *edit) error {
 		if _, err := e.callersToken(ctx); err != nil {
 			return err

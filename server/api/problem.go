@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/service"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -25,7 +25,7 @@ func (s *Server) fail(c *call, err error) {
 		if problem, refused = errors.AsType[*wire.Problem](context.Cause(c.ctx)); !refused {
 			problem = errStopping
 		}
-	case store.Unavailable(err):
+	case service.Unavailable(err):
 		problem = wire.Problemf(http.StatusServiceUnavailable, "the database is not available; try again")
 		s.outageLog.Do(func() { s.log.Warn("the database is not available", "error", err) })
 	default:

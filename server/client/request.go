@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -51,7 +50,7 @@ func (c *Client) Wait(ctx context.Context, id int64) (wire.Request, error) {
 
 // Requests yields all that a filter chooses. Its Limit is the size of a page.
 func (c *Client) Requests(ctx context.Context, filter wire.RequestFilter) iter.Seq2[wire.Request, error] {
-	return Items[wire.Request](ctx, c, "/v1/requests", filterQuery(filter))
+	return Items[wire.Request](ctx, c, "/v1/requests", queryOf(filter))
 }
 
 // Operate applies an operation. It returns the request or, for restart, resubmit and rerun, the new root.
@@ -70,27 +69,4 @@ func (c *Client) Why(ctx context.Context, id int64) (explanation wire.Explanatio
 func (c *Client) PreviewRestart(ctx context.Context, id int64, with wire.Options) (preview wire.Preview, err error) {
 	err = c.Do(ctx, http.MethodPost, requestPath(id)+"/restart-preview", with, &preview, Repeatable())
 	return preview, err
-}
-
-func filterQuery(filter wire.RequestFilter) url.Values {
-	states := make([]string, len(filter.State))
-	for i, state := range filter.State {
-		states[i] = string(state)
-	}
-	query := url.Values{}
-	for name, value := range map[string]string{
-		"cursor": filter.Cursor, "state": strings.Join(states, ","), "job": filter.Job, "job_set": filter.JobSet,
-		"trigger": filter.Trigger, "application": filter.Application, "category": filter.Category,
-		"business_date": filter.BusinessDate, "since": string(filter.Since), "until": string(filter.Until),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	for name, value := range map[string]int64{"limit": int64(filter.Limit), "root_id": filter.RootID} {
-		if value != 0 {
-			query.Set(name, strconv.FormatInt(value, 10))
-		}
-	}
-	return query
 }

@@ -43,3 +43,6 @@ type Identity struct {
 	TokenID   string    `json:"token_id,omitempty" doc:"Absent for an OIDC token."`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
+
+// TokenPrefix starts the text of every token that a server makes, so that secret scanners know one.
+const TokenPrefix = "tejun_"
