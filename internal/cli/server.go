@@ -52,6 +52,7 @@ func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
 	flags.SortFlags = false
 	flags.StringVar(&config.Listen, "listen", node.DefaultListen, "the `address` to listen on")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links to this server use (default: the one it listens on)")
+	flags.DurationVar(&config.AgentLostAfter, "agent-lost-after", node.DefaultAgentLostAfter, "end an agent process's tasks as ABORTED once it has been silent this `long`")
 	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
 	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "this server's client `id` there")
 	flags.StringVar(&config.OIDC.ClientSecret, "oidc-client-secret", "", "its client `secret`")

@@ -26,6 +26,16 @@ func IsTaskQueue(queue string) bool {
 	return strings.HasPrefix(queue, "application/") || strings.HasPrefix(queue, "agent/")
 }
 
+// ParseTaskQueue returns the application or the agent whose queue it is, and the pool.
+func ParseTaskQueue(queue string) (owner spec.Ref, pool string, isTaskQueue bool) {
+	if !IsTaskQueue(queue) {
+		return owner, "", false
+	}
+	kind, rest, _ := strings.Cut(queue, "/")
+	name, pool, _ := strings.Cut(rest, "/")
+	return spec.Ref{Kind: spec.Kind(kind + "s"), Name: name}, pool, true
+}
+
 // AwaitedAgent returns the agent that those in a queue wait to see up.
 func AwaitedAgent(queue string) (string, bool) { return strings.CutPrefix(queue, "up/") }
 

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/service"
 	"github.com/tejun-scheduler/tejun/internal/store"
@@ -18,6 +20,12 @@ import (
 
 // DefaultListen is on loopback, so that a server is never open to the network by accident.
 const DefaultListen = "127.0.0.1:7480"
+
+// The defaults of a Config.
+const (
+	DefaultAgentLostAfter = 5 * time.Minute
+	DefaultLogCap         = 256 << 20
+)
 
 // Config is what a server is told at its start.
 type Config struct {
@@ -29,6 +37,9 @@ type Config struct {
 	PublicURL       string // for links; default: the address that it listens on
 	TLSCert, TLSKey string // files in PEM
 
+	AgentLostAfter time.Duration
+	LogCap         int64 // in bytes
+
 	OIDC service.OIDCConfig
 
 	Version string
@@ -38,13 +49,14 @@ type Config struct {
 
 // A node is the parts of a running server.
 type node struct {
-	config  Config
-	log     *slog.Logger
-	store   *store.Store
-	catalog *catalog.Catalog
-	keyring *secret.Keyring
-	service *service.Service
-	api     *api.Server
+	config    Config
+	log       *slog.Logger
+	store     *store.Store
+	catalog   *catalog.Catalog
+	keyring   *secret.Keyring
+	scheduler *scheduler.Scheduler
+	service   *service.Service
+	api       *api.Server
 
 	// loops run from before the first call is taken until after the last has been answered.
 	loops []func(ctx context.Context)
@@ -92,14 +104,20 @@ func Run(ctx context.Context, config Config) (err error) {
 
 // assemble builds all that stands on the store, the keyring and the catalog.
 func (n *node) assemble(ctx context.Context) error {
-	n.loops = append(n.loops, n.catalog.Run)
+	n.scheduler = scheduler.New(n.store, n.catalog, n.keyring, scheduler.Config{
+		AgentLostAfter: cmp.Or(n.config.AgentLostAfter, DefaultAgentLostAfter),
+		LogCap:         cmp.Or(n.config.LogCap, DefaultLogCap),
+		Logger:         n.log,
+	})
+	n.loops = append(n.loops, n.catalog.Run, n.scheduler.Run)
 
 	n.service = service.New(service.Config{
-		Store:   n.store,
-		Catalog: n.catalog,
-		Keyring: n.keyring,
-		Logger:  n.log,
-		OIDC:    n.config.OIDC,
+		Store:     n.store,
+		Catalog:   n.catalog,
+		Keyring:   n.keyring,
+		Scheduler: n.scheduler,
+		Logger:    n.log,
+		OIDC:      n.config.OIDC,
 	})
 
 	n.api = api.New(api.Config{Service: n.service, Logger: n.log, Version: n.config.Version})

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -90,20 +89,21 @@ func (a *agents) applicationsOf(view catalog.View, agent string) []string {
 	return a.applications[agent]
 }
 
+// AgentsOf lists the agents of an application, or the one agent that is named.
+func (s *Scheduler) AgentsOf(owner spec.Ref) []string {
+	if owner.Kind == spec.Agents {
+		return []string{owner.Name}
+	}
+	if application, found := s.catalog.Current().Lookup(owner.Kind, owner.Name).(*spec.Application); found {
+		return application.Agents
+	}
+	return nil
+}
+
 // offer nudges processes that can take from a queue, until they have room for count tasks.
-func (a *agents) offer(view catalog.View, queue string, count int) {
-	parts := strings.SplitN(queue, "/", 3)
-	if len(parts) < 3 {
-		return
-	}
-	names, pool := parts[1:2], parts[2]
-	if queue != engine.AgentQueue(names[0], pool) {
-		application, found := view.Lookup(spec.Applications, names[0]).(*spec.Application)
-		if !found {
-			return
-		}
-		names = application.Agents
-	}
+func (s *Scheduler) offer(queue string, count int) {
+	owner, pool, _ := engine.ParseTaskQueue(queue)
+	a, names := &s.agents, s.AgentsOf(owner)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for i := range names {

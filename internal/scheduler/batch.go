@@ -128,7 +128,7 @@ func (b *batch) finish(commands []*command) {
 		slices.SortFunc(waiters, inTurn)
 		b.queues.add(queue, waiters)
 		b.store.Publish(topicQueue, queue)
-		b.agents.offer(b.catalog.Current(), queue, len(waiters))
+		b.offer(queue, len(waiters))
 	}
 	if len(b.commit.Events) > 0 {
 		b.events.send()

@@ -128,7 +128,7 @@ func (e *exchange) committed(b *batch) {
 	b.agents.noteFree(e.process, e.free)
 	for queue := range b.drawn {
 		if b.queues.fronts[queue] != nil {
-			b.agents.offer(b.catalog.Current(), queue, 1)
+			b.offer(queue, 1)
 		}
 	}
 }

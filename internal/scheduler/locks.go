@@ -1,8 +1,10 @@
 package scheduler
 
 import (
+	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tejun-scheduler/tejun/internal/lock"
 )
@@ -55,4 +57,29 @@ func (b *batch) showClaims() bool {
 		changed[id].Changes.Locks = nil
 	}
 	return true
+}
+
+// A lockView is a copy of the lock table for readers, apart from the one that batches change.
+type lockView struct {
+	mu sync.Mutex
+	lockTable
+}
+
+// Locks returns the lock table as it is stored. It must not be changed.
+func (s *Scheduler) Locks(ctx context.Context) (*lock.Table, error) {
+	version, err := s.store.LockTableVersion(ctx)
+	if err != nil {
+		return nil, err
+	}
+	view := &s.lockView
+	view.mu.Lock()
+	defer view.mu.Unlock()
+	if view.version < version {
+		version, claims, err := s.store.Runs().Claims(ctx)
+		if err != nil {
+			return nil, err
+		}
+		view.lockTable = lockTable{lock.NewTable(claims), version}
+	}
+	return view.table, nil
 }

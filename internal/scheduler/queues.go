@@ -169,7 +169,7 @@ func (s *Scheduler) heardOfQueue(queue string) {
 		return
 	}
 	s.committer.queues.doubt(queue)
-	s.agents.offer(s.catalog.Current(), queue, readAhead)
+	s.offer(queue, readAhead)
 }
 
 // pollQueues offers agents the tasks that nobody told this server of, and ends waits that are over.
@@ -181,7 +181,7 @@ func (s *Scheduler) pollQueues(ctx context.Context) error {
 	for _, name := range names {
 		if engine.IsTaskQueue(name) {
 			s.committer.queues.hint(name, false)
-			s.agents.offer(s.catalog.Current(), name, readAhead)
+			s.offer(name, readAhead)
 		}
 	}
 	return s.endWaits(ctx, names)

@@ -43,6 +43,7 @@ type Scheduler struct {
 	endings   endings
 	sources   sources
 	alarms    alarms
+	lockView  lockView
 
 	awaited signal // something that a request waits for may have happened
 	events  signal

@@ -14,9 +14,9 @@ import (
 type Admitted struct {
 	run *engine.Run
 
-	Action           string // for the audit log: submit, restart, resubmit or rerun
-	Detail           string
-	Key, Fingerprint string
+	Action                     string // for the audit log: submit, restart, resubmit or rerun
+	Detail                     string
+	Category, Key, Fingerprint string
 }
 
 // ID is that of its root.
@@ -63,7 +63,7 @@ func (s *Scheduler) Start(ctx context.Context, runs []*Admitted, with func(*stor
 		apply: func(b *batch) error {
 			for _, a := range runs {
 				run := a.run.Start()
-				b.start(store.NewRun{Run: run, Key: a.Key, Fingerprint: a.Fingerprint})
+				b.start(store.NewRun{Run: run, Category: a.Category, Key: a.Key, Fingerprint: a.Fingerprint})
 				b.audit(run.Header.User, a.Action, run, strings.TrimSpace(fmt.Sprintf("run %d %s", run.ID(), a.Detail)))
 			}
 			if with != nil {
@@ -117,3 +117,6 @@ func (s *Scheduler) Release(ctx context.Context, id int64, holdReason string) er
 		return nil
 	}})
 }
+
+// Application is the one that it is submitted to.
+func (a *Admitted) Application() string { return a.run.Root().Application }

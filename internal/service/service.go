@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -16,35 +17,39 @@ import (
 
 // Config is what a service is built on.
 type Config struct {
-	Store   *store.Store
-	Catalog *catalog.Catalog
-	Keyring *secret.Keyring
-	Logger  *slog.Logger
+	Store     *store.Store
+	Catalog   *catalog.Catalog
+	Keyring   *secret.Keyring
+	Scheduler *scheduler.Scheduler
+	Logger    *slog.Logger
 
 	OIDC OIDCConfig
 }
 
 // A Service is all that callers can ask of one server.
 type Service struct {
-	store   *store.Store
-	catalog *catalog.Catalog
-	keyring *secret.Keyring
-	log     *slog.Logger
+	store     *store.Store
+	catalog   *catalog.Catalog
+	keyring   *secret.Keyring
+	scheduler *scheduler.Scheduler
+	log       *slog.Logger
 
 	config Config
 
 	editing   chan struct{} // held during an edit, so that its waiters hold no connection
 	saveHooks []SaveHook
 
-	tokens    tokenCache
-	oidc      *oidcVerifier
-	strangers strangerLog
+	tokens     tokenCache
+	oidc       *oidcVerifier
+	strangers  strangerLog
+	categories categoryCache
 }
 
 // New makes a service.
 func New(config Config) *Service {
 	return &Service{
 		store: config.Store, catalog: config.Catalog, keyring: config.Keyring, log: config.Logger, config: config,
+		scheduler: config.Scheduler, saveHooks: []SaveHook{moveRuns},
 		editing: make(chan struct{}, 1),
 		oidc:    &oidcVerifier{config: config.OIDC},
 	}

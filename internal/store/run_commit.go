@@ -22,7 +22,7 @@ type Guard struct {
 // A NewRun is a run that a Commit stores for the first time.
 type NewRun struct {
 	*engine.Run
-	Key, Fingerprint string
+	Category, Key, Fingerprint string
 }
 
 // A RunRow is a request and its run.

@@ -170,5 +170,6 @@ const RequestIDBlock = 1000
 
 // ReserveRequestIDs returns the first of a block of ids that no other server will use.
 func (s *Store) ReserveRequestIDs(ctx context.Context) (first int64, err error) {
-	return first, s.db.GetContext(ctx, &first, `SELECT nextval('request_ids')`)
+	err = s.db.GetContext(ctx, &first, `SELECT nextval('request_ids')`)
+	return first, err
 }

@@ -19,6 +19,9 @@ const (
 // Operations lists every operation.
 var Operations = []Operation{Hold, Resume, Terminate, Cancel, Approve, Reject, Restart, Resubmit, Rerun}
 
+// StartsRun reports whether the operation makes a new run.
+func (o Operation) StartsRun() bool { return o == Restart || o == Resubmit || o == Rerun }
+
 // Options are those of an operation. All but Reason are for restart alone.
 type Options struct {
 	Reason      string   `json:"reason,omitempty" doc:"Why; it is recorded."`

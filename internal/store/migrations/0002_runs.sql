@@ -14,6 +14,7 @@ CREATE TABLE runs (
     gated           boolean NOT NULL, -- it waits for its trigger to release it
     state           text COLLATE "C" NOT NULL,
     definition      text COLLATE "C" NOT NULL, -- jobs/NAME or job-sets/NAME
+    category        text COLLATE "C" NOT NULL, -- the definition's: runs move with it, and outlast it
     application     text COLLATE "C" NOT NULL,
     submitted_by    text COLLATE "C" NOT NULL,
     trigger         text COLLATE "C",
@@ -24,6 +25,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_time ON runs (created_at, id);
 CREATE INDEX runs_by_state ON runs (state, created_at, id);
 CREATE INDEX runs_by_definition ON runs (definition, created_at, id);
+CREATE INDEX runs_by_category ON runs (category, created_at, id) WHERE category <> '';
 CREATE INDEX runs_by_application ON runs (application, created_at, id);
 CREATE INDEX runs_by_submitter ON runs (submitted_by, created_at, id);
 CREATE INDEX runs_by_business_date ON runs (business_date, created_at, id);

@@ -1,0 +1,91 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const maxCauses = 100
+
+// Explain says what a request waits for, or what failed and what a restart would run.
+func (s *Service) Explain(ctx context.Context, caller access.Caller, id int64) (explanation wire.Explanation, err error) {
+	request, err := s.findRequest(ctx, caller, id)
+	if err != nil {
+		return explanation, err
+	}
+	var run *engine.Run
+	if checkAgain(request, wire.Restart) == nil {
+		var preview wire.Preview
+		if preview, run, err = s.previewRestart(ctx, caller, request, wire.Options{}); err == nil {
+			explanation.Restart = &preview
+		} else if _, refused := errors.AsType[*wire.Problem](err); !refused {
+			return explanation, err
+		}
+	}
+	if run == nil {
+		runs, err := s.scheduler.Read(ctx, request.Run)
+		if err != nil {
+			return explanation, err
+		}
+		run = runs[0]
+	}
+	causes := engine.Causes(run.Node(id))
+	if run.Node(id).State == spec.Succeeded {
+		causes = nil
+	}
+	// Those that something keeps back say more than the many that wait their turn.
+	slices.SortStableFunc(causes, func(a, b *engine.Node) int { return tellingness(b.State) - tellingness(a.State) })
+	explanation.More = max(0, len(causes)-maxCauses)
+	stored := []store.StoredRequest{*request}
+	for _, n := range causes[:min(len(causes), maxCauses)] {
+		stored = append(stored, store.StoredRequest{RunRow: store.RunRow{Run: request.Run, Record: &n.Record}, Header: request.Header})
+	}
+	shown, err := s.show(ctx, caller, stored)
+	if err == nil {
+		err = s.explainQueues(ctx, stored, shown)
+	}
+	explanation.Request, explanation.Causes = shown[0], shown[1:]
+	return explanation, err
+}
+
+func tellingness(state spec.State) int {
+	return slices.Index([]spec.State{spec.Ready, spec.Running, spec.Waiting, spec.Hold, spec.Blocked}, state)
+}
+
+// explainQueues says which slot each READY task waits for, and whether any process has such slots.
+func (s *Service) explainQueues(ctx context.Context, stored []store.StoredRequest, shown []wire.Request) (err error) {
+	var processes []store.BusyProcess
+	for i, r := range stored {
+		owner, pool, isTask := engine.ParseTaskQueue(r.Queue)
+		if !isTask {
+			continue
+		}
+		if processes == nil {
+			if processes, err = s.store.Processes(ctx); err != nil {
+				return err
+			}
+		}
+		agents := s.scheduler.AgentsOf(owner)
+		up := slices.DeleteFunc(slices.Clone(processes), func(p store.BusyProcess) bool {
+			return !slices.Contains(agents, p.Agent) || !s.scheduler.IsUp(p.AgentProcess)
+		})
+		of := fmt.Sprintf("the %s %s", owner.Kind.Noun(), owner.Name)
+		switch {
+		case len(up) == 0:
+			shown[i].Reason = "no agent process of " + of + " is up"
+		case pool != wire.NoSlot && !slices.ContainsFunc(up, func(p store.BusyProcess) bool { return slices.Contains(p.Pools, pool) }):
+			shown[i].Reason = fmt.Sprintf("no agent process of %s has the pool %q; start one with --slots %s=N", of, pool, pool)
+		default:
+			shown[i].Reason = fmt.Sprintf("waiting for a free slot in the pool %q of %s", pool, of)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package service
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/scheduler"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const maxReasonBytes = 4096
+
+// Operate applies an operation. It returns the request or, for restart, resubmit and rerun, the new
+// root; a call of one of those that repeats a key gets the run of the first.
+func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, operation wire.Operation, options wire.Options, key string) (wire.Request, error) {
+	request, err := s.findRequest(ctx, caller, id)
+	if err != nil {
+		return wire.Request{}, err
+	}
+	if err := checkOptions(operation, options); err != nil {
+		return wire.Request{}, err
+	}
+	if err := s.requireOperation(ctx, caller, request, operation, options); err != nil {
+		return wire.Request{}, err
+	}
+	if operation.StartsRun() {
+		return s.startOnce(ctx, caller, key, []any{id, operation, options}, func() (*scheduler.Admitted, error) {
+			return s.admitAgain(ctx, caller, request, operation, options)
+		})
+	}
+	return s.scheduler.Operate(ctx, request.Run, id, operation, caller.User, options.Reason)
+}
+
+func checkOptions(operation wire.Operation, options wire.Options) error {
+	if len(options.Reason) > maxReasonBytes {
+		return wire.Invalidf("reason", "is over the limit of %d bytes", maxReasonBytes)
+	}
+	for location, given := range map[string]bool{"from": options.From != "", "skip": len(options.Skip) > 0, "definitions": options.Definitions != ""} {
+		if given && operation != wire.Restart {
+			return wire.Invalidf(location, "is an option of restart, not of %s", operation)
+		}
+	}
+	return nil
+}
+
+// privilegesFor lists what the caller needs on a run's definition for an operation, beyond reading it.
+func privilegesFor(caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options) []string {
+	switch {
+	case operation == wire.Approve || operation == wire.Reject:
+		return nil
+	case (operation == wire.Hold || operation == wire.Cancel) && submitted(caller, request.Header):
+		return nil
+	case !operation.StartsRun():
+		return []string{access.Operate}
+	case options.From != "" || len(options.Skip) > 0 || options.Definitions == "current":
+		return []string{access.Execute, access.Operate}
+	}
+	return []string{access.Execute}
+}
+
+func (s *Service) requireOperation(ctx context.Context, caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options) error {
+	object := runObject(request.Header, request.Category)
+	for _, privilege := range privilegesFor(caller, request, operation, options) {
+		if err := s.requireOpenly(ctx, caller, privilege, object); err != nil {
+			return err
+		}
+	}
+	if operation != wire.Approve && operation != wire.Reject {
+		return nil
+	}
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return err
+	}
+	if problem := s.approvalProblem(caller, request); problem != nil && problem.Status == http.StatusForbidden {
+		return s.deny(ctx, caller, string(operation), object.String(), problem)
+	} else if problem != nil {
+		return problem
+	}
+	return nil
+}
+
+// approvalProblem says why the caller cannot decide an approval, or is nil.
+func (s *Service) approvalProblem(caller access.Caller, request *store.StoredRequest) *wire.Problem {
+	switch role := request.ApprovalRole(); {
+	case role == "":
+		return wire.Conflictf("request %d is %s, and does not wait for an approval", request.ID, request.State)
+	case !s.catalog.Current().Policy().InRole(caller, role):
+		return wire.Problemf(http.StatusForbidden, "%s is not a member of roles/%s, whose approval request %d needs", caller, role, request.ID)
+	case request.Header.Submitted(caller.User):
+		return wire.Problemf(http.StatusForbidden, "%s submitted this run, or one that it restarts, so another member of roles/%s must decide", caller, role)
+	}
+	return nil
+}

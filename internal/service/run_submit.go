@@ -1,0 +1,186 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/scheduler"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	maxKeyBytes     = 255
+	maxRunNameBytes = 256
+)
+
+// Submit starts a run. A call that repeats a key gets the run of the first.
+func (s *Service) Submit(ctx context.Context, caller access.Caller, submission wire.Submission, key string) (wire.Request, error) {
+	return s.startOnce(ctx, caller, key, submission, func() (*scheduler.Admitted, error) {
+		view, err := s.catalog.Fresh(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.admit(ctx, caller, view, submission, origin{})
+	})
+}
+
+// startOnce starts the run that admit makes, unless the caller's key has made one already.
+func (s *Service) startOnce(ctx context.Context, caller access.Caller, key string, call any, admit func() (*scheduler.Admitted, error)) (wire.Request, error) {
+	if len(key) > maxKeyBytes {
+		return wire.Request{}, wire.Invalidf("Idempotency-Key", "is over the limit of %d bytes", maxKeyBytes)
+	}
+	var fingerprint string
+	if key != "" {
+		text, _ := json.Marshal(call) // it was decoded from JSON
+		fingerprint = hex.EncodeToString(s.keyring.Digest(text))
+		if first, found, err := s.runOfKey(ctx, caller, key, fingerprint); found || err != nil {
+			return first, err
+		}
+	}
+	var roots []wire.Request
+	admitted, err := admit()
+	if err == nil {
+		admitted.Key, admitted.Fingerprint = key, fingerprint
+		roots, err = s.scheduler.Start(ctx, []*scheduler.Admitted{admitted}, nil)
+	}
+	if err == nil {
+		return roots[0], nil
+	}
+	if key != "" { // the same call may have come in beside this one
+		if first, found, err := s.runOfKey(ctx, caller, key, fingerprint); found {
+			return first, err
+		}
+	}
+	if errors.Is(err, store.ErrRestarted) {
+		return wire.Request{}, wire.Conflictf("the run has just been restarted by another call; only the newest run of a chain can be")
+	}
+	return wire.Request{}, err
+}
+
+func (s *Service) runOfKey(ctx context.Context, caller access.Caller, key, fingerprint string) (root wire.Request, found bool, err error) {
+	id, first, err := s.store.RunOfKey(ctx, caller.User, key)
+	switch {
+	case err != nil || id == 0:
+		return root, false, err
+	case first != fingerprint:
+		return root, true, wire.Conflictf("this Idempotency-Key made run %d, with another body", id)
+	}
+	root, err = s.Request(ctx, caller, id, 0)
+	return root, true, err
+}
+
+// An origin is what a trigger adds to a submission.
+type origin struct {
+	Trigger       string
+	ScheduledTime time.Time
+	Due           time.Time // default: now
+	Gated         bool      // the run stays in WAIT until the scheduler is told to release it
+}
+
+// admit makes every check of a submission, and returns a run that the scheduler can start.
+func (s *Service) admit(ctx context.Context, caller access.Caller, view catalog.View, sub wire.Submission, from origin) (*scheduler.Admitted, error) {
+	startAt, err := checkSubmission(&sub)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := s.find(ctx, caller, view, access.Execute, sub.Ref())
+	if err != nil {
+		return nil, err
+	}
+	header := &engine.Header{
+		Revision: view.Revision(), Runnable: sub.Runnable, Name: sub.Name, Values: engine.GivenValues(sub.Values, sub.ListValues),
+		Targets: sub.Targets, Input: sub.InputList, Priority: sub.Priority, Hold: sub.Hold, User: caller.User, Groups: caller.Groups,
+		BusinessDate: cmp.Or(sub.BusinessDate, s.store.Now().Local().Format(time.DateOnly)), //nolint:gosmopolitan // the server's zone is meant
+		Trigger:      from.Trigger, ScheduledTime: engine.At(from.ScheduledTime), Due: engine.At(from.Due), Gated: from.Gated,
+	}
+	if !startAt.IsZero() {
+		header.Due = engine.At(startAt)
+	}
+	if err := s.checkInputs(ctx, caller, view, header, sub.Inputs); err != nil {
+		return nil, err
+	}
+	return s.admitHeader(ctx, caller, header, entry.Category, nil)
+}
+
+func checkSubmission(sub *wire.Submission) (startAt time.Time, err error) {
+	if (sub.Job == "") == (sub.JobSet == "") {
+		return startAt, wire.Invalidf("job", "give one of job and job_set")
+	}
+	if len(sub.Name) > maxRunNameBytes {
+		return startAt, wire.Invalidf("name", "is over the limit of %d bytes", maxRunNameBytes)
+	}
+	for location, list := range map[string][]string{"input_list": sub.InputList, "targets": sub.Targets} {
+		if len(list) > spec.MaxListItems {
+			return startAt, wire.Invalidf(location, "has %d items, over the limit of %d in a list", len(list), spec.MaxListItems)
+		}
+	}
+	if err := checkDate("business_date", sub.BusinessDate); err != nil {
+		return startAt, err
+	}
+	if startAt, err = sub.StartAt.Parse(); err != nil {
+		return startAt, wire.Invalidf("start_at", "%v", err)
+	}
+	return startAt, nil
+}
+
+func checkDate(location, date string) error {
+	if day, err := time.Parse(time.DateOnly, date); date != "" && (err != nil || day.Year() == 0) {
+		return wire.Invalidf(location, "%.40q is not a date; write one like 2027-03-31", date)
+	}
+	return nil
+}
+
+// checkInputs holds values and targets against today's definitions.
+func (s *Service) checkInputs(ctx context.Context, caller access.Caller, view catalog.View, header *engine.Header, in spec.Inputs) error {
+	for _, name := range in.Targets {
+		// Before the tree looks at its type, which would tell of a target that the caller may not use.
+		if err := s.requireOpenly(ctx, caller, access.Use, view.Object(spec.Targets, name)); err != nil {
+			return err
+		}
+		if !view.Entry(spec.Targets, name).Live() {
+			return wire.Invalidf("targets", "there is no target %.128q", name)
+		}
+	}
+	tree, err := s.scheduler.Tree(ctx, header.Revision, header.Runnable.Ref())
+	if err != nil {
+		return err
+	}
+	if faults := tree.CheckInputs(in); len(faults) > 0 {
+		return wire.Invalid(faults...)
+	}
+	return nil
+}
+
+// admitHeader evaluates a run's sources and privileges, and makes sure that someone can run it.
+func (s *Service) admitHeader(ctx context.Context, caller access.Caller, header *engine.Header, category string, chain []*engine.Run) (*scheduler.Admitted, error) {
+	admitted, err := s.scheduler.Admit(ctx, header, chain)
+	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusForbidden {
+		return nil, s.deny(ctx, caller, "submit", header.Runnable.Ref().String(), problem)
+	} else if err != nil {
+		return nil, err
+	}
+	name := admitted.Application()
+	if application, _ := s.catalog.Current().Lookup(spec.Applications, name).(*spec.Application); application == nil || len(application.Agents) == 0 {
+		return nil, wire.Invalidf("application", "the application %s has no agents, so nothing would run this; define it with some", name)
+	}
+	admitted.Category = category
+	return admitted, nil
+}
+
+// moveRuns keeps a definition's runs in its category, where the same people can read them.
+func moveRuns(ctx context.Context, tx *store.Tx, _ catalog.View, previous, saved *catalog.Entry) error {
+	if previous == nil || previous.Gone || previous.Category == saved.Category || (saved.Kind != spec.Jobs && saved.Kind != spec.JobSets) {
+		return nil
+	}
+	return tx.MoveRuns(ctx, saved.Stored())
+}

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+// A RunFilter chooses runs. What is empty, or nil, chooses all.
+type RunFilter struct {
+	States                             []string
+	Definitions, Categories            []string
+	Trigger, Application, BusinessDate string
+	Since, Until                       time.Time
+
+	// With Submitter, only that user's runs and those of the readable kinds, definitions and categories.
+	Submitter                                              string
+	ReadableKinds, ReadableDefinitions, ReadableCategories []string
+
+	BeforeTime time.Time // with BeforeID, the last run of the page before
+	BeforeID   int64
+	Limit      int
+}
+
+// fewValues is how many values are worth an ordered index scan each. For more, the planner chooses.
+const fewValues = 32
+
+// Roots reads a page of root requests, newest first.
+func (s *Store) Roots(ctx context.Context, f RunFilter) ([]StoredRequest, error) {
+	var args []any
+	bind := func(value any) string {
+		args = append(args, value)
+		return fmt.Sprintf("$%d", len(args))
+	}
+	where := []string{"true"}
+	for _, c := range []struct {
+		given bool
+		test  string
+		value any
+	}{
+		{f.Trigger != "", "trigger = ", Text(f.Trigger)},
+		{f.Application != "", "application = ", Text(f.Application)},
+		{f.BusinessDate != "", "business_date = ", f.BusinessDate},
+		{!f.Since.IsZero(), "created_at >= ", f.Since},
+		{!f.Until.IsZero(), "created_at < ", f.Until},
+	} {
+		if c.given {
+			where = append(where, c.test+bind(c.value))
+		}
+	}
+	if f.BeforeID != 0 {
+		where = append(where, fmt.Sprintf("(created_at, id) < (%s, %s)", bind(f.BeforeTime), bind(f.BeforeID)))
+	}
+	// The most selective list that is given leads the search, and the others are conditions.
+	lead, values := "", []string(nil)
+	for _, c := range []struct {
+		column string
+		values []string
+	}{{"definition", f.Definitions}, {"category", f.Categories}, {"state", f.States}} {
+		if c.values != nil && lead == "" && f.Submitter == "" {
+			lead, values = c.column, c.values
+		} else if c.values != nil {
+			where = append(where, c.column+" = ANY("+bind(pq.StringArray(c.values))+")")
+		}
+	}
+	order := fmt.Sprintf(" ORDER BY created_at DESC, id DESC LIMIT %d", f.Limit)
+	runs := "SELECT id, created_at FROM runs WHERE " + strings.Join(where, " AND ")
+	// among finds the newest runs that have one of some values in a column.
+	among := func(column string, values []string) string {
+		from := runs
+		if column == "category" {
+			from += " AND category <> ''"
+		}
+		switch {
+		case column == "":
+			return "(" + from + order + ")"
+		case len(values) == 1:
+			return fmt.Sprintf("(%s AND %s = %s%s)", from, column, bind(values[0]), order)
+		case len(values) > fewValues:
+			return fmt.Sprintf("(%s AND %s = ANY(%s)%s)", from, column, bind(pq.StringArray(values)), order)
+		}
+		return fmt.Sprintf("(SELECT id, created_at FROM unnest(%s::text[]) value, LATERAL (%s AND %s = value%s) found%s)",
+			bind(pq.StringArray(values)), from, column, order, order)
+	}
+	page := among(lead, values)
+	if f.Submitter != "" {
+		page = among("submitted_by", []string{f.Submitter})
+		if len(f.ReadableDefinitions) > 0 {
+			page += " UNION " + among("definition", f.ReadableDefinitions)
+		}
+		if len(f.ReadableCategories) > 0 {
+			page += " UNION " + among("category", f.ReadableCategories)
+		}
+		for _, kind := range f.ReadableKinds {
+			page += fmt.Sprintf(" UNION (%s AND starts_with(definition, %s)%s)", runs, bind(kind+"/"), order)
+		}
+		page = "SELECT * FROM (" + page + ") readable" + order
+	}
+	return s.requests(ctx, requestsOfRuns+`(`+page+`) page JOIN runs h USING (id) JOIN requests r USING (id)
+		ORDER BY page.created_at DESC, page.id DESC`, args...)
+}
+
+// RunCategories lists, in order, every category that a job or a job set has ever had.
+func (s *Store) RunCategories(ctx context.Context) ([]string, error) {
+	return collect(ctx, s.db, single[string],
+		`SELECT DISTINCT category COLLATE "C" FROM definitions WHERE kind IN ('jobs', 'job-sets') AND category <> '' ORDER BY 1`)
+}
+
+// MoveRuns gives a new category to the runs of a definition, but not to those of an earlier one of that name.
+func (tx *Tx) MoveRuns(ctx context.Context, moved Definition) error {
+	_, err := tx.ExecContext(ctx, `UPDATE runs SET category = $2 WHERE definition = $1 AND created_at >= $3`,
+		moved.Ref().String(), moved.Category, moved.CreatedAt)
+	return err
+}
+
+// LockTableVersion changes whenever a lock claim does.
+func (s *Store) LockTableVersion(ctx context.Context) (version int64, err error) {
+	err = s.db.GetContext(ctx, &version, `SELECT version FROM run_guards WHERE id = 0`)
+	return version, err
+}

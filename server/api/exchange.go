@@ -1,0 +1,61 @@
+package api
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register((*Server).exchangeRoutes) }
+
+const maxExchangeBytes = 64 << 20
+
+type nudgesQuery struct {
+	Process string `json:"process" required:"true" doc:"The id of the agent process."`
+}
+
+func (s *Server) exchangeRoutes() {
+	addRaw(s, route{
+		Method: http.MethodPost, Path: "/v1/agent/exchange", Summary: "Report results, and claim tasks", Who: forAgents,
+		MaxBody: maxExchangeBytes, Body: wire.Exchange{}, Reply: wire.Orders{},
+	}, func(c *call) error {
+		body, err := c.readBody()
+		if err != nil {
+			return err
+		}
+		// Not strictly: during an upgrade, an agent may know attributes that this server does not.
+		var exchange wire.Exchange
+		if err := json.Unmarshal(body, &exchange); err != nil {
+			return wire.Invalidf("", "the body is not an exchange: %v", err)
+		}
+		orders, err := s.service.Exchange(c.ctx, c.caller, &exchange)
+		if err != nil {
+			return err
+		}
+		return c.reply(http.StatusOK, orders)
+	})
+
+	addRaw(s, route{
+		Method: http.MethodGet, Path: "/v1/agent/nudges", Summary: "Be told, a line at a time, when to exchange", Who: forAgents,
+		Long: true, Query: nudgesQuery{}, Reply: []byte{},
+	}, func(c *call) error {
+		var query nudgesQuery
+		if err := c.readQuery(&query); err != nil {
+			return err
+		}
+		c.Header("Content-Type", "text/plain")
+		c.Header("X-Accel-Buffering", "no") // or nginx holds the lines back
+		return s.service.Nudges(c.ctx, c.caller, query.Process, func(line string) error {
+			_, err := io.WriteString(c.Writer, line+"\n")
+			c.Writer.Flush()
+			return err
+		})
+	})
+
+	add(s, route{Method: http.MethodGet, Path: "/v1/agent-processes", Summary: "List the processes of each agent, and whether they are up"},
+		func(c *call, paging wire.Paging) (wire.Page[wire.AgentProcess], error) {
+			return s.service.AgentProcesses(c.ctx, c.caller, paging)
+		})
+}

@@ -1,0 +1,28 @@
+package wire
+
+import "time"
+
+// An AgentProcess is one `tejun agent`.
+type AgentProcess struct {
+	Agent   string    `json:"agent"`
+	Process string    `json:"process,omitempty" doc:"Absent for an agent that has no process."`
+	Host    string    `json:"host,omitempty"`
+	State   string    `json:"state" enum:"up,down,lost" doc:"lost: silent for so long that its tasks were aborted."`
+	Pools   []string  `json:"pools,omitempty"`
+	Running int       `json:"running" doc:"The attempts that it holds."`
+	SeenAt  time.Time `json:"seen_at,omitzero"`
+}
+
+// A LockClaim is a request that holds locks, or waits for them.
+type LockClaim struct {
+	Request Request `json:"request"`
+	Locks   []Lock  `json:"locks"`
+	Held    bool    `json:"held"`
+}
+
+// A Lock is a global lock (no target), a named lock on a target, or an exclusive one (no name).
+type Lock struct {
+	Name   string `json:"name,omitempty"`
+	Target string `json:"target,omitempty"`
+	Limit  int    `json:"limit"`
+}
