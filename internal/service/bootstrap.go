@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
@@ -51,12 +52,19 @@ func (s *Service) Bootstrap(ctx context.Context, text string) error {
 
 func (e *edit) defineFirstUser(ctx context.Context) error {
 	meta := spec.Meta{Name: bootstrapName, Description: "Makes the first user an admin."}
+	role := spec.Role{Meta: meta}
+	if existing, found := e.view.Lookup(spec.Roles, bootstrapName).(*spec.Role); found {
+		role, role.Version = *existing, 0 // its other members stay
+	}
+	if !slices.Contains(role.Users, firstUser) {
+		role.Users = append(slices.Clone(role.Users), firstUser)
+	}
 	for _, first := range []struct {
 		kind       spec.Kind
 		definition spec.Definition
 	}{
 		{spec.Users, &spec.User{Meta: spec.Meta{Name: firstUser}}},
-		{spec.Roles, &spec.Role{Meta: meta, Users: []string{firstUser}}},
+		{spec.Roles, &role},
 		{spec.Grants, &spec.Grant{Meta: meta, Role: bootstrapName, Privileges: []string{access.Admin}, On: []string{"*"}}},
 	} {
 		ref := spec.Ref{Kind: first.kind, Name: first.definition.Metadata().Name}
