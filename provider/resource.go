@@ -98,30 +98,3 @@ func (r *definitionResource) Read(ctx context.Context, req resource.ReadRequest,
 	}
 	resp.Diagnostics = r.cannot("read", state, err)
 }
-
-// refreshed is what the server has, unless that is what an import has made the state of.
-func (r *definitionResource) refreshed(state tftypes.Value, stored shape.Document) (tftypes.Value, error) {
-	if imported, err := r.imported(stored); err != nil || r.document(imported).Equal(r.document(state)) {
-		return state, err
-	}
-	return r.shape.Value(stored)
-}
-
-func (c *collection) imported(stored shape.Document) (tftypes.Value, error) {
-	return c.shape.Value(c.shape.WithoutBlanks(stored))
-}
-
-func (r *definitionResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	name := req.ID
-	if name == "" {
-		if resp.Diagnostics = req.Identity.GetAttribute(ctx, path.Root("name"), &name); resp.Diagnostics.HasError() {
-			return
-		}
-	}
-	stored, err := r.get(ctx, name)
-	if err == nil {
-		resp.Identity.Raw = identityOf(stored)
-		resp.State.Raw, err = r.imported(stored)
-	}
-	resp.Diagnostics = r.cannot("import", shape.Document{"name": name}, err)
-}

@@ -1,0 +1,77 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tejun-scheduler/tejun/provider/internal/shape"
+)
+
+// importedKey marks, in its private state, a resource whose configuration Terraform may have written.
+const importedKey = "imported"
+
+// refreshed is what the server has, unless that is what an import has made the state of.
+func (r *definitionResource) refreshed(state tftypes.Value, stored shape.Document) (tftypes.Value, error) {
+	if imported, err := r.imported(stored); err != nil || r.document(imported).Equal(r.document(state)) {
+		return state, err
+	}
+	return r.shape.Value(stored)
+}
+
+func (c *collection) imported(stored shape.Document) (tftypes.Value, error) {
+	return c.shape.Value(c.shape.WithoutBlanks(stored))
+}
+
+func (r *definitionResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	name := req.ID
+	if name == "" {
+		if resp.Diagnostics = req.Identity.GetAttribute(ctx, path.Root("name"), &name); resp.Diagnostics.HasError() {
+			return
+		}
+	}
+	stored, err := r.get(ctx, name)
+	if err == nil {
+		resp.Identity.Raw = identityOf(stored)
+		resp.State.Raw, err = r.imported(stored)
+	}
+	resp.Diagnostics = r.cannot("import", shape.Document{"name": name}, err)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte("true"))...)
+}
+
+// ModifyPlan undoes a habit of generated configurations: they write a string that holds JSON, such
+// as an HTTP body, as a call of jsonencode, which loses its spacing and the order of its keys.
+func (r *definitionResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if mark, _ := req.Private.GetKey(ctx, importedKey); mark == nil || req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+		return
+	}
+	resp.Plan.Raw, _ = tftypes.Transform(req.Plan.Raw, func(at *tftypes.AttributePath, planned tftypes.Value) (tftypes.Value, error) {
+		if _, isAttribute := at.LastStep().(tftypes.AttributeName); isAttribute {
+			found, _, err := tftypes.WalkAttributePath(req.State.Raw, at)
+			if prior, is := found.(tftypes.Value); err == nil && is && reencodes(prior, planned) {
+				return prior, nil
+			}
+		}
+		return planned, nil
+	})
+	if r.document(resp.Plan.Raw).Without("version").Equal(r.document(req.State.Raw).Without("version")) {
+		resp.Plan.Raw = req.State.Raw
+	}
+}
+
+// reencodes reports whether planned is jsonencode(jsondecode(prior)), of an object or a list.
+func reencodes(prior, planned tftypes.Value) bool {
+	var before, after string
+	var decoded ctyjson.SimpleJSONValue
+	if prior.As(&before) != nil || planned.As(&after) != nil || strings.IndexAny(after, "{[") != 0 ||
+		json.Unmarshal([]byte(before), &decoded) != nil {
+		return false
+	}
+	encoded, err := decoded.MarshalJSON()
+	return err == nil && string(encoded) == after
+}

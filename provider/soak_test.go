@@ -1,0 +1,5 @@
+//go:build soak
+
+package provider_test
+
+func init() { usual, seeds = every, 10 }
