@@ -27,9 +27,9 @@ func (r *Run) stirAll(n *Node) {
 
 // settle advances the stirred requests until none can go further.
 func (r *Run) settle() {
-	for i := 0; i < len(r.todo); i++ {
-		n := r.todo[i]
-		n.todo = false
+	for len(r.todo) > 0 {
+		n := r.todo[0]
+		r.todo, n.todo = r.todo[1:], false
 		for n.Phase != phaseEnded && r.advance(n) {
 		}
 		if n.Phase != phaseEnded {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -119,12 +120,13 @@ func (r *Run) lookUpCredential(n *Node, wanted spec.Credential) (found []*spec.C
 	if err != nil {
 		return nil, err
 	}
-	what := fmt.Sprintf("the set %q", wanted.Set)
+	parts := []string{fmt.Sprintf("the set %q", wanted.Set)}
 	for _, part := range [][2]string{{"target", wanted.Target}, {"container", wanted.Container}, {"user", wanted.User}} {
 		if part[1] != "" {
-			what += fmt.Sprintf(", %s %s", part[0], part[1])
+			parts = append(parts, part[0]+" "+part[1])
 		}
 	}
+	what := strings.Join(parts, ", ")
 	for _, container := range slices.Compact([]string{wanted.Container, ""}) {
 		matches := slices.DeleteFunc(slices.Clone(candidates), func(c *spec.Credential) bool {
 			return c.User != wanted.User || c.Container != container

@@ -135,13 +135,14 @@ func (r *Run) locksOf(n *Node) (locks []lock.Lock, err error) {
 				return nil, fmt.Errorf("the name of the lock %q: %w", declared.Name, cmp.Or(err, errors.New("it is empty")))
 			}
 		}
-		if declared.Type == spec.LockGlobal {
+		switch {
+		case declared.Type == spec.LockGlobal:
 			targets = []string{""}
-		} else if len(declared.Targets) > 0 {
+		case len(declared.Targets) > 0:
 			if targets, err = r.resolveTargets(n, declared.Targets); err != nil {
 				return nil, fmt.Errorf("the targets of a lock: %w", err)
 			}
-		} else if len(targets) == 0 {
+		case len(targets) == 0:
 			return nil, fmt.Errorf("it takes a %s lock on its targets, and has none", declared.Type)
 		}
 		for _, l.Target = range targets {

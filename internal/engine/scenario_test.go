@@ -91,7 +91,7 @@ func (p *player) do(verb, rest string) (got, want string) {
 	case "release":
 		p.run.Release(rest)
 	case "claim":
-		for _, path := range strings.Fields(rest) {
+		for path := range strings.FieldsSeq(rest) {
 			p.claim(p.run, p.run.at(path))
 		}
 	case "end": // PATH STATE [result]
@@ -130,7 +130,7 @@ func (p *player) check(verb, rest string) (got, want string) {
 	case "events":
 		got, p.events = strings.Join(p.events, " "), nil
 	case "states": // PATH=STATE, or PATH=- for no request
-		for _, pair := range strings.Fields(rest) {
+		for pair := range strings.FieldsSeq(rest) {
 			path, _, _ := strings.Cut(pair, "=")
 			got += " " + path + "=" + string(cmp.Or(p.run.at(path), &Node{Record: Record{State: "-"}}).State)
 		}
@@ -202,7 +202,7 @@ func (p *player) runAll(outcomes map[string]string) {
 
 func pairs(text string) map[string]string {
 	found := map[string]string{}
-	for _, pair := range strings.Fields(text) {
+	for pair := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(pair, "=")
 		found[key] = value
 	}

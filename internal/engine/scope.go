@@ -128,13 +128,13 @@ func (r *Run) idNamed(name string, n *Node) int64 {
 // iteration returns the placeholders of the nearest iteration; a target of an each job is one.
 func (s *scope) iteration() map[string]string {
 	for at := s.node; at != nil; at = at.parent {
-		param, value := "job_target_names", ""
+		var param, value string
 		switch at.Role {
 		case roleIteration:
 			param, value = at.unit.body.stepset.IterateOver, at.Item
 			s.doubt(true)
 		case roleTarget:
-			value = at.More.Targets[0]
+			param, value = "job_target_names", at.More.Targets[0]
 		default:
 			continue
 		}

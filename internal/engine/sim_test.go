@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -87,11 +88,7 @@ func (s *sim) Database(_ spec.Ref, name string) (wire.Database, error) {
 
 // plan pins the definitions as they are now.
 func (s *sim) plan() *Plan {
-	pinned := definitions{}
-	for ref, def := range s.defs {
-		pinned[ref] = def
-	}
-	return NewPlan(pinned)
+	return NewPlan(maps.Clone(s.defs))
 }
 
 func (s *sim) submit(header *Header, plan *Plan, chain []*Run) (*simRun, error) {

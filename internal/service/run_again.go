@@ -64,15 +64,15 @@ func checkAgain(old *store.StoredRequest, operation wire.Operation) error {
 }
 
 func describeAgain(old int64, options wire.Options) string {
-	text := fmt.Sprintf("after run %d", old)
+	parts := []string{fmt.Sprintf("after run %d", old)}
 	for _, part := range [][2]string{
 		{"from", options.From}, {"skip", strings.Join(options.Skip, " ")}, {"definitions", options.Definitions}, {"reason", options.Reason},
 	} {
 		if part[1] != "" {
-			text += fmt.Sprintf(", %s: %s", part[0], part[1])
+			parts = append(parts, part[0]+": "+part[1])
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // useCurrent moves a header on to today's definitions, if its values and targets suit them.

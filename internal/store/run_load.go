@@ -149,7 +149,7 @@ func (r RunReader) HaveEnded(ctx context.Context, awaited []engine.AwaitedRun) (
 	var index, definitions, dates, states pq.StringArray
 	for i, a := range awaited {
 		for _, state := range a.States {
-			index, definitions = append(index, strconv.Itoa(i)), append(definitions, a.Ref.String())
+			index, definitions = append(index, strconv.Itoa(i)), append(definitions, a.String())
 			dates, states = append(dates, a.BusinessDate), append(states, state)
 		}
 	}

@@ -202,6 +202,7 @@ func quoted[T string | []byte](r *row, value T) *row {
 		}
 		out = append(out, value[i])
 	}
-	*c = append(out, '"')
+	out = append(out, '"')
+	*c = out
 	return r
 }
