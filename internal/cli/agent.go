@@ -19,12 +19,13 @@ func init() { register(groupServices, agentCommand) }
 func agentCommand(a *app) *cobra.Command {
 	var config agent.Config
 	var slots string
+	var logger func() *slog.Logger
 	cmd := &cobra.Command{
 		Use:   "agent",
 		Short: "Run tasks on this host",
 		Long: "An agent dials out to the servers, claims tasks and runs them. It opens no port.\n\n" +
 			"On TERM or an interrupt it claims no more, finishes what it has, and exits. A second\n" +
-			"ends it at once; its tasks are then killed, and reported ABORTED, when it next starts.",
+			"kills its tasks, and reports them ABORTED.",
 		Example: "  tejun agent --url https://tejun.example.com --token-file /etc/tejun/token \\\n" +
 			"    --data /var/lib/tejun --slots default=25,long=10",
 		Args:              argsBetween(0, 0),
@@ -38,7 +39,7 @@ func agentCommand(a *app) *cobra.Command {
 			}
 			config.Client, config.TokenFile = a.remote.config, a.remote.tokenFile
 			config.Client.UserAgent = "tejun-agent/" + a.version
-			config.Logger = slog.New(slog.NewTextHandler(a.err, nil))
+			config.Logger, config.Abort = logger(), secondInterrupt()
 			return agent.Run(cmd.Context(), config)
 		},
 	}
@@ -51,6 +52,7 @@ func agentCommand(a *app) *cobra.Command {
 	flags.StringVar(&config.Tasks.User, "task-user", "", "the OS `user` of tasks that name none (default: nobody for root, else the agent's own)")
 	flags.StringSliceVar(&config.Tasks.AllowedUsers, "allow-os-user", nil, "the OS `users` that os_user may name")
 	addKubernetesFlags(flags, &config.Tasks)
+	logger = a.logFlags(flags, slog.LevelInfo)
 	return cmd
 }
 

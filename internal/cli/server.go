@@ -53,6 +53,9 @@ func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
 	flags.StringVar(&config.Listen, "listen", node.DefaultListen, "the `address` to listen on")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links to this server use (default: the one it listens on)")
 	flags.DurationVar(&config.AgentLostAfter, "agent-lost-after", node.DefaultAgentLostAfter, "end an agent process's tasks as ABORTED once it has been silent this `long`")
+	config.LogCap = node.DefaultLogCap
+	flags.Var((*byteSize)(&config.LogCap), "log-cap", "keep the last so much of each attempt's log")
+	flags.StringVar(&config.FilesDir, "files", "", "the `directory` that put_file's from_file reads from; the same on every server")
 	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
 	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "this server's client `id` there")
 	flags.StringVar(&config.OIDC.ClientSecret, "oidc-client-secret", "", "its client `secret`")

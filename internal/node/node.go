@@ -38,7 +38,8 @@ type Config struct {
 	TLSCert, TLSKey string // files in PEM
 
 	AgentLostAfter time.Duration
-	LogCap         int64 // in bytes
+	LogCap         int64  // in bytes
+	FilesDir       string // what put_file may copy from
 
 	OIDC service.OIDCConfig
 
@@ -104,9 +105,10 @@ func Run(ctx context.Context, config Config) (err error) {
 
 // assemble builds all that stands on the store, the keyring and the catalog.
 func (n *node) assemble(ctx context.Context) error {
+	n.config.LogCap = cmp.Or(n.config.LogCap, DefaultLogCap)
 	n.scheduler = scheduler.New(n.store, n.catalog, n.keyring, scheduler.Config{
 		AgentLostAfter: cmp.Or(n.config.AgentLostAfter, DefaultAgentLostAfter),
-		LogCap:         cmp.Or(n.config.LogCap, DefaultLogCap),
+		LogCap:         n.config.LogCap,
 		Logger:         n.log,
 	})
 	n.loops = append(n.loops, n.catalog.Run, n.scheduler.Run)
@@ -118,7 +120,10 @@ func (n *node) assemble(ctx context.Context) error {
 		Scheduler: n.scheduler,
 		Logger:    n.log,
 		OIDC:      n.config.OIDC,
+		LogCap:    n.config.LogCap,
+		FilesDir:  n.config.FilesDir,
 	})
+	n.loops = append(n.loops, n.service.SweepTransfers)
 
 	n.api = api.New(api.Config{Service: n.service, Logger: n.log, Version: n.config.Version})
 	return n.service.Bootstrap(ctx, n.config.BootstrapToken)

@@ -23,7 +23,9 @@ type Config struct {
 	Scheduler *scheduler.Scheduler
 	Logger    *slog.Logger
 
-	OIDC OIDCConfig
+	OIDC     OIDCConfig
+	LogCap   int64  // the bytes kept of an attempt's log
+	FilesDir string // what put_file may copy from
 }
 
 // A Service is all that callers can ask of one server.

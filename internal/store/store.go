@@ -27,6 +27,8 @@ type Store struct {
 	db  *sqlx.DB
 	url string
 
+	bulk *sql.DB // for logs and transfers
+
 	clock clock
 	bus   bus
 
@@ -60,6 +62,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, errors.Join(err, s.db.Close())
 	}
 
+	if s.bulk, err = openBulk(config); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	s.bus.init()
@@ -73,7 +79,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 func (s *Store) Close() error {
 	s.stop()
 	s.background.Wait()
-	return s.db.Close()
+	return errors.Join(s.bulk.Close(), s.db.Close())
 }
 
 // A Tx is a transaction. SQL that must be part of another's transaction is a method of it.

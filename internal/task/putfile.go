@@ -13,7 +13,10 @@ import (
 	"syscall"
 )
 
-const defaultFileMode = 0o644
+const (
+	defaultFileMode = 0o644
+	downloadTries   = 5
+)
 
 func (t *run) putFile(ctx context.Context) error {
 	task := t.Task.PutFile
@@ -31,14 +34,12 @@ func (t *run) putFile(ctx context.Context) error {
 		mode = fileMode(octal)
 	}
 
-	var content io.ReadCloser
+	var size int64
 	if task.Content != nil {
-		content = io.NopCloser(strings.NewReader(*task.Content))
-	} else if content, err = t.runner.server.Content(ctx, t.AttemptID); err != nil {
-		return err
+		size, err = io.Copy(file, strings.NewReader(*task.Content))
+	} else {
+		size, err = t.download(ctx, file.File)
 	}
-	defer content.Close()
-	size, err := io.Copy(file, content)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", file.target, err)
 	}
@@ -47,6 +48,24 @@ func (t *run) putFile(ctx context.Context) error {
 	}
 	t.logf("wrote %d bytes to %s", size, file.target)
 	return nil
+}
+
+// download starts again if the content breaks off, since the next server may have another version of it.
+func (t *run) download(ctx context.Context, file *os.File) (size int64, err error) {
+	for range downloadTries {
+		var content io.ReadCloser
+		if content, err = t.runner.server.Content(ctx, t.AttemptID); err != nil {
+			return 0, err
+		}
+		if err = file.Truncate(0); err == nil {
+			size, err = io.Copy(io.NewOffsetWriter(file, 0), content)
+		}
+		content.Close()
+		if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
+			break
+		}
+	}
+	return size, err
 }
 
 func fileMode(octal uint64) fs.FileMode {

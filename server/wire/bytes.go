@@ -7,7 +7,7 @@ const MaxChunk = 1 << 20
 
 // The headers of the calls that carry plain bytes.
 const (
-	// HeaderLogOffset says where in all that the task wrote a reply's first byte stands.
+	// HeaderLogOffset says how many bytes the task wrote before the log that is served, Range aside.
 	HeaderLogOffset = "Tejun-Log-Offset"
 	// HeaderLogAttempt says which attempt's log a reply holds.
 	HeaderLogAttempt = "Tejun-Log-Attempt"
@@ -29,7 +29,7 @@ func (id AttemptID) Key() string {
 
 // A Claim is an attempt, with the process that says that it holds it.
 type Claim struct {
-	Process string `json:"process"`
+	Process string `json:"process" required:"true"`
 	AttemptID
 }
 
