@@ -70,7 +70,7 @@ func (s *snapshot) with(entries []*Entry) *snapshot {
 	return next
 }
 
-// indexKey files a credential under its set and target, and an after trigger under what it follows.
+// indexKey files a credential under its set and target, and an after or file trigger under what it follows.
 // It is "" for all else.
 func indexKey(entry *Entry) string {
 	switch {
@@ -78,9 +78,11 @@ func indexKey(entry *Entry) string {
 	case entry.Kind == spec.Credentials:
 		credential := entry.Definition().(*spec.Credential)
 		return indexPrefix(entry.Kind, credential.Set, credential.Target) + entry.Name
-	case entry.Kind == spec.Triggers && bytes.Contains(entry.Raw, []byte(`"after"`)): // the rest stay unparsed
-		if after := entry.Definition().(*spec.Trigger).After; after != nil {
-			return indexPrefix(entry.Kind, after.Ref().String()) + entry.Name
+	case entry.Kind == spec.Triggers && (bytes.Contains(entry.Raw, []byte(`"after"`)) || bytes.Contains(entry.Raw, []byte(`"file"`))): // the rest stay unparsed
+		if trigger := entry.Definition().(*spec.Trigger); trigger.After != nil {
+			return indexPrefix(entry.Kind, trigger.After.Ref().String()) + entry.Name
+		} else if trigger.File != nil {
+			return indexPrefix(entry.Kind, "file") + entry.Name
 		}
 	}
 	return ""

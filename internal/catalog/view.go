@@ -85,6 +85,9 @@ func (v View) TriggersAfter(ref spec.Ref) []*Entry {
 	return v.indexed(indexPrefix(spec.Triggers, ref.String()))
 }
 
+// FileTriggers lists the live triggers that fire on files.
+func (v View) FileTriggers() []*Entry { return v.indexed(indexPrefix(spec.Triggers, "file")) }
+
 func (v View) indexed(prefix string) (entries []*Entry) {
 	v.catalog.current.Load().index.AscendGreaterOrEqual(slot{key: prefix}, func(s slot) bool {
 		if !strings.HasPrefix(s.key, prefix) {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"time"
 
 	"github.com/lib/pq"
@@ -28,13 +27,9 @@ func (t *Tx) AddDeliveries(ctx context.Context, notices []wire.Notice, now time.
 	if len(notices) == 0 {
 		return nil
 	}
-	encoded, err := json.Marshal(notices)
-	if err != nil {
-		return err
-	}
-	_, err = t.ExecContext(ctx, `
+	_, err := t.ExecContext(ctx, `
 		INSERT INTO deliveries (notification, notice, created_at, next_attempt)
-		SELECT notice->>'notification', notice, $2, $2 FROM jsonb_array_elements($1) notice`, string(encoded), now)
+		SELECT notice->>'notification', notice, $2, $2 FROM jsonb_array_elements($1) notice`, asJSON(notices), now)
 	return err
 }
 
@@ -65,7 +60,7 @@ const deliveryColumns = `id, recipient, notice, created_at, next_attempt, delive
 
 // ClaimDeliveries takes some of a notification's due deliveries. If no outcome is recorded, they are due again at until.
 func (s *Store) ClaimDeliveries(ctx context.Context, notification string, now, until time.Time, limit int) ([]Delivery, error) {
-	return s.deliveries(ctx, `
+	return collect(ctx, s.db, (*Delivery).fields, `
 		UPDATE deliveries SET next_attempt = $3, attempts = attempts + 1
 		WHERE id = ANY(ARRAY(
 			SELECT id FROM deliveries WHERE notification = $1 AND next_attempt <= $2
@@ -75,30 +70,12 @@ func (s *Store) ClaimDeliveries(ctx context.Context, notification string, now, u
 
 // Deliveries lists a notification's deliveries before an id, newest first.
 func (s *Store) Deliveries(ctx context.Context, notification string, before int64, limit int) ([]Delivery, error) {
-	return s.deliveries(ctx, `SELECT `+deliveryColumns+` FROM deliveries WHERE notification = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
+	return collect(ctx, s.db, (*Delivery).fields, `SELECT `+deliveryColumns+` FROM deliveries WHERE notification = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
 		notification, before, limit)
 }
 
-func (s *Store) deliveries(ctx context.Context, query string, args ...any) (found []Delivery, err error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var d Delivery
-		var notice []byte
-		var next sql.NullTime
-		if err := rows.Scan(&d.ID, &d.Recipient, &notice, &d.CreatedAt, &next, &d.Delivered, &d.Attempts, &d.Error); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(notice, &d.Notice); err != nil {
-			return nil, err
-		}
-		d.CreatedAt, d.NextAttempt = d.CreatedAt.UTC(), next.Time.UTC()
-		found = append(found, d)
-	}
-	return found, rows.Err()
+func (d *Delivery) fields() []any {
+	return []any{&d.ID, &d.Recipient, fromJSON{&d.Notice}, utc{&d.CreatedAt}, utc{&d.NextAttempt}, &d.Delivered, &d.Attempts, &d.Error}
 }
 
 // RecordAttempt stores the outcome of a claimed delivery, unless it has been delivered or abandoned since.

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// A Firing is a row of firings.
+type Firing struct {
+	wire.Firing
+	ID       int64    `json:"id"`
+	Key      string   `json:"key"`
+	Replaces bool     `json:"replaces"`
+	Input    []string `json:"input,omitempty"`
+}
+
+const firingColumns = `f.id, f.trigger, coalesce(f.key, ''), f.source, f.cause, f.scheduled_time, f.business_date, f.outcome, f.reason,
+	coalesce(f.run_id, 0), f.at, f.replaces, coalesce(f.input, 'null')`
+
+func (f *Firing) fields() []any {
+	return []any{&f.ID, &f.Trigger, &f.Key, &f.Source, &f.Cause, utc{&f.ScheduledTime}, &f.BusinessDate, &f.Outcome, &f.Reason,
+		&f.RunID, utc{&f.At}, &f.Replaces, fromJSON{&f.Input}}
+}
+
+// TimeKey is the key of a scheduled time.
+func TimeKey(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
+
+const insertFirings = `
+	INSERT INTO firings (trigger, key, source, cause, scheduled_time, business_date, outcome, reason, run_id, at, replaces, input)
+	SELECT trigger, key, source, coalesce(cause, ''), scheduled_time, coalesce(business_date, ''), outcome, coalesce(reason, ''),
+		run_id, at, replaces, input
+	FROM json_populate_recordset(NULL::firings, $1) `
+
+// RecordFirings adds decided firings. It fails if one has fired before.
+func (t *Tx) RecordFirings(ctx context.Context, firings []Firing) error {
+	return execRows(ctx, t, insertFirings, firings)
+}
+
+// OfferFirings adds pending firings, leaving out those that have fired before. Their triggers need a poke.
+func (t *Tx) OfferFirings(ctx context.Context, firings []Firing) error {
+	return execRows(ctx, t, insertFirings+`ON CONFLICT ON CONSTRAINT each_fires_once DO NOTHING`, firings)
+}
+
+// UpdateFirings stores what has become of firings.
+func (t *Tx) UpdateFirings(ctx context.Context, firings []Firing) error {
+	return execRows(ctx, t, `
+		UPDATE firings f SET outcome = u.outcome, reason = coalesce(u.reason, ''), business_date = coalesce(u.business_date, ''),
+			run_id = u.run_id, replaces = u.replaces, input = NULL
+		FROM json_populate_recordset(NULL::firings, $1) u WHERE f.id = u.id`, firings)
+}
+
+func execRows[T any](ctx context.Context, t *Tx, statement string, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	_, err := t.ExecContext(ctx, statement, asJSON(rows))
+	return err
+}
+
+const madeNoRun = `outcome IN ('skipped', 'refused')`
+
+// KeysWithRuns returns those of a trigger's keys that have a run, or are about to.
+func (t *Tx) KeysWithRuns(ctx context.Context, trigger string, keys []string) ([]string, error) {
+	return collect(ctx, t, single[string],
+		`SELECT key FROM firings WHERE trigger = $1 AND key = ANY($2) AND NOT `+madeNoRun, trigger, pq.StringArray(keys))
+}
+
+// FreeKeys lets times that made no run fire again. Their records stay.
+func (t *Tx) FreeKeys(ctx context.Context, trigger string, keys []string) error {
+	_, err := t.ExecContext(ctx, `UPDATE firings SET key = NULL WHERE trigger = $1 AND key = ANY($2) AND `+madeNoRun, trigger, pq.StringArray(keys))
+	return err
+}
+
+// FiringByKey reads a firing that exists.
+func (s *Store) FiringByKey(ctx context.Context, trigger, key string) (f Firing, err error) {
+	return f, s.db.QueryRowContext(ctx, `SELECT `+firingColumns+` FROM firings f WHERE trigger = $1 AND key = $2`, trigger, key).Scan(f.fields()...)
+}
+
+// Firings lists, for each of some triggers, its firings before an id, newest first.
+func (s *Store) Firings(ctx context.Context, before int64, limit int, triggers ...string) ([]Firing, error) {
+	return collect(ctx, s.db, (*Firing).fields, `
+		SELECT `+firingColumns+` FROM unnest($1::text[]) name,
+		LATERAL (SELECT * FROM firings WHERE trigger = name AND id < $2 ORDER BY id DESC LIMIT $3) f`, pq.StringArray(triggers), before, limit)
+}
+
+// ForgetFirings deletes some of the settled firings that were recorded before a time, and reports whether there may be more.
+// Those of files stay: a file that is still there must not fire again.
+func (s *Store) ForgetFirings(ctx context.Context, before time.Time) (more bool, err error) {
+	const batch = 5000
+	deleted, err := collect(ctx, s.db, single[int64], `
+		DELETE FROM firings WHERE id = ANY(ARRAY(
+			SELECT id FROM firings f WHERE at < $1 AND source <> 'file' AND outcome IN ('submitted', 'skipped', 'refused')
+				AND NOT EXISTS (SELECT FROM runs WHERE id = f.run_id)
+			LIMIT $2 FOR UPDATE SKIP LOCKED))
+		RETURNING id`, before, batch)
+	return len(deleted) == batch, err
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// StandingLimit is the most items of one kind in a Standing.
+const StandingLimit = 200
+
+// A Standing is what a trigger's earlier firings have left to think of. Each list is in order of firing.
+type Standing struct {
+	Pending   []Firing
+	Waiting   []WaitingFiring // the first of the queued and of the held, and of a backfill's apart from the others
+	Active    []ActiveRun     // unfinished and not queued; restarts too
+	FailedRun int64           // with after_failure hold, the last run to end with a verdict, if it failed
+}
+
+// A WaitingFiring is queued or held, or was when the trigger last looked.
+type WaitingFiring struct {
+	Firing
+	State spec.State // of its run
+	Gated bool
+}
+
+// An ActiveRun is one that later firings overlap.
+type ActiveRun struct {
+	ID       int64
+	State    spec.State
+	Backfill bool
+}
+
+// Standings reads the standing of each of some triggers. Runs only ever go from queued to active to ended,
+// and are read in that order, so none is missed between two statements.
+func (s *Store) Standings(ctx context.Context, states []TriggerState) (map[string]*Standing, error) {
+	standings := make(map[string]*Standing, len(states))
+	var names, holding pq.StringArray
+	for _, state := range states {
+		standings[state.Name], names = &Standing{}, append(names, state.Name)
+		if state.Holds {
+			holding = append(holding, state.Name)
+		}
+	}
+	err := eachRow(ctx, s.db, openFirings, []any{names, StandingLimit}, func(rows *sql.Rows) error {
+		var w WaitingFiring
+		if err := rows.Scan(append(w.fields(), &w.State, &w.Gated)...); err != nil {
+			return err
+		}
+		if standing := standings[w.Trigger]; w.RunID == 0 {
+			standing.Pending = append(standing.Pending, w.Firing)
+		} else {
+			standing.Waiting = append(standing.Waiting, w)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = eachRow(ctx, s.db, activeRuns, []any{names, StandingLimit}, func(rows *sql.Rows) error {
+		var name string
+		var run ActiveRun
+		if err := rows.Scan(&name, &run.ID, &run.State, &run.Backfill); err != nil {
+			return err
+		}
+		standings[name].Active = append(standings[name].Active, run)
+		return nil
+	})
+	if err != nil || len(holding) == 0 {
+		return standings, err
+	}
+	return standings, eachRow(ctx, s.db, failedRuns, []any{holding}, func(rows *sql.Rows) error {
+		var name string
+		var id int64
+		if err := rows.Scan(&name, &id); err != nil {
+			return err
+		}
+		standings[name].FailedRun = id
+		return nil
+	})
+}
+
+// A run that history no longer has counts as cancelled.
+const openFirings = `
+	SELECT ` + firingColumns + `, coalesce(r.state, 'CANCELLED'), coalesce(r.gated, false)
+	FROM unnest($1::text[]) name, LATERAL (
+		(SELECT * FROM firings WHERE trigger = name AND outcome = 'pending' ORDER BY id LIMIT $2)
+		UNION ALL
+		SELECT first.* FROM (VALUES ('queued', false), ('queued', true), ('held', false), ('held', true)) line (kind, backfill), LATERAL (
+			SELECT * FROM firings WHERE trigger = name AND outcome IN ('queued', 'held') AND outcome = kind AND (source = 'backfill') = backfill
+			ORDER BY id LIMIT $2) first
+		WHERE EXISTS (SELECT FROM firings WHERE trigger = name AND outcome IN ('queued', 'held'))) f
+	LEFT JOIN LATERAL (SELECT state, gated FROM runs WHERE id = f.run_id LIMIT 1) r ON true
+	ORDER BY f.id`
+
+// A backfill's run is the one that is due later than its scheduled time.
+const activeRuns = `
+	SELECT name, r.id, r.state, (r.header::json->>'due')::int8 > (r.header::json->>'scheduled_time')::int8 IS TRUE
+	FROM unnest($1::text[]) name, LATERAL (
+		SELECT id, state, header FROM runs WHERE trigger = name AND NOT gated AND ended_at IS NULL LIMIT $2) r`
+
+// Whether a WARNING left steps undone is in its event, and in stopped_run once that has been consumed.
+const failedRuns = `
+	SELECT s.name, r.id FROM trigger_states s, LATERAL (
+		SELECT id, state FROM runs
+		WHERE trigger = s.name AND NOT gated AND ended_at IS NOT NULL AND state NOT IN ('CANCELLED', 'TERMINATED')
+		ORDER BY ended_at DESC LIMIT 1) r
+	WHERE s.name = ANY($1) AND CASE r.state
+		WHEN 'SUCCEEDED' THEN false
+		WHEN 'WARNING' THEN r.id = s.stopped_run OR EXISTS (SELECT FROM events WHERE run_id = r.id AND failed)
+		ELSE true END`

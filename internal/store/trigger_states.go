@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+// A TriggerState is where a trigger has got to. See the table trigger_states. A time that is null there is zero.
+type TriggerState struct {
+	Name        string    `json:"name"`
+	Version     int64     `json:"version"`
+	Pokes       int64     `json:"pokes"`
+	WakeAt      time.Time `json:"wake_at,omitzero"`
+	NextAt      time.Time `json:"next_at,omitzero"`
+	LastAt      time.Time `json:"last_at,omitzero"`
+	Anchor      time.Time `json:"anchor,omitzero"`
+	Entries     []string  `json:"entries,omitempty"`
+	Holds       bool      `json:"holds"`
+	PausedBy    string    `json:"paused_by"`
+	PausedAt    time.Time `json:"paused_at,omitzero"`
+	PauseReason string    `json:"pause_reason"`
+}
+
+const triggerStateColumns = `name, version, pokes, next_at, last_at, anchor, coalesce(entries, 'null'), holds, paused_by, paused_at, pause_reason`
+
+func (s *TriggerState) fields() []any {
+	return []any{&s.Name, &s.Version, &s.Pokes, utc{&s.NextAt}, utc{&s.LastAt}, utc{&s.Anchor}, fromJSON{&s.Entries}, &s.Holds,
+		&s.PausedBy, utc{&s.PausedAt}, &s.PauseReason}
+}
+
+// utc scans a time that may be null.
+type utc struct{ into *time.Time }
+
+func (u utc) Scan(column any) error {
+	var t sql.NullTime
+	err := t.Scan(column)
+	*u.into = t.Time.UTC()
+	return err
+}
+
+// asJSON passes rows to a statement that reads them with json_populate_recordset.
+func asJSON[T any](rows []T) string {
+	encoded, _ := json.Marshal(rows) // the rows are plain structs
+	return string(encoded)
+}
+
+// TriggerStates reads the states of some triggers.
+func (s *Store) TriggerStates(ctx context.Context, names ...string) ([]TriggerState, error) {
+	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name`, pq.StringArray(names))
+}
+
+// LockTriggerStates reads states and keeps others from changing them. All take these locks in order of name.
+func (t *Tx) LockTriggerStates(ctx context.Context, names ...string) ([]TriggerState, error) {
+	return collect(ctx, t, (*TriggerState).fields,
+		`SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name FOR UPDATE`, pq.StringArray(names))
+}
+
+// TriggersOn lists the triggers that name a calendar.
+func (t *Tx) TriggersOn(ctx context.Context, calendar string) ([]string, error) {
+	return collect(ctx, t, single[string],
+		`SELECT name FROM definition_references WHERE to_kind = 'calendars' AND to_name = $1 AND kind = 'triggers'`, calendar)
+}
+
+// SaveTriggerStates writes new or locked states from outside a turn, and so undoes any turn that is under way.
+// A trigger that has anything to do gets another turn when it is due.
+func (t *Tx) SaveTriggerStates(ctx context.Context, states []TriggerState, now time.Time) error {
+	_, err := t.ExecContext(ctx, `
+		INSERT INTO trigger_states AS s (name, wake_at, next_at, anchor, entries, holds, paused_by, paused_at, pause_reason)
+		SELECT name, next_at, next_at, anchor, entries, holds, paused_by, paused_at, pause_reason
+		FROM json_populate_recordset(NULL::trigger_states, $1)
+		ON CONFLICT (name) DO UPDATE SET
+			(version, next_at, anchor, entries, holds, paused_by, paused_at, pause_reason) = (s.version + 1, excluded.next_at,
+				excluded.anchor, excluded.entries, excluded.holds, excluded.paused_by, excluded.paused_at, excluded.pause_reason),
+			wake_at = CASE WHEN `+hasWaitingFirings+` OR EXISTS (SELECT FROM firings WHERE trigger = s.name AND outcome = 'pending')
+				THEN $2 ELSE excluded.next_at END`,
+		asJSON(states), now)
+	return err
+}
+
+const hasWaitingFirings = `EXISTS (SELECT FROM firings WHERE trigger = s.name AND outcome IN ('queued', 'held'))`
+
+// PokeTriggers asks for a turn at once: for each of always, and for each of ifWaiting that has a run queued or held.
+func (t *Tx) PokeTriggers(ctx context.Context, always, ifWaiting []string, now time.Time) (poked bool, err error) {
+	if len(always)+len(ifWaiting) == 0 {
+		return false, nil
+	}
+	result, err := t.ExecContext(ctx, `
+		UPDATE trigger_states SET pokes = pokes + 1, wake_at = least(wake_at, $3) WHERE name = ANY(ARRAY(
+			SELECT name FROM trigger_states s WHERE name = ANY($1::text[] || $2::text[]) AND (name = ANY($1) OR `+hasWaitingFirings+`)
+			ORDER BY name FOR UPDATE))`, pq.StringArray(always), pq.StringArray(ifWaiting), now)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+// NextTriggerAlarm is when the first trigger, other than some, needs a turn. It is zero if none does.
+func (s *Store) NextTriggerAlarm(ctx context.Context, except []string) (at time.Time, err error) {
+	return at, s.db.QueryRowContext(ctx, `
+		SELECT (SELECT wake_at FROM trigger_states WHERE wake_at IS NOT NULL AND name <> ALL(coalesce($1::text[], '{}')) ORDER BY wake_at LIMIT 1)`,
+		pq.StringArray(except)).Scan(utc{&at})
+}
+
+// ClaimTriggers takes triggers that need a turn. A claim only keeps servers from doing the same work:
+// if no turn is committed, another server tries at until, and the version decides between them.
+func (s *Store) ClaimTriggers(ctx context.Context, except []string, now, until time.Time, limit int) ([]TriggerState, error) {
+	return collect(ctx, s.db, (*TriggerState).fields, `
+		UPDATE trigger_states SET wake_at = $3 WHERE name = ANY(ARRAY(
+			SELECT name FROM trigger_states WHERE wake_at <= $2 AND name <> ALL(coalesce($1::text[], '{}'))
+			ORDER BY wake_at LIMIT $4 FOR UPDATE SKIP LOCKED))
+		RETURNING `+triggerStateColumns, pq.StringArray(except), now, until, limit)
+}
+
+// AdvanceTriggers stores the states that some turns have reached. It returns the names of those that
+// another turn or an edit has overtaken, and then the transaction must not be committed.
+func (t *Tx) AdvanceTriggers(ctx context.Context, states []TriggerState, now time.Time) (overtaken []string, err error) {
+	return collect(ctx, t, single[string], `
+		WITH reached AS MATERIALIZED (SELECT * FROM json_populate_recordset(NULL::trigger_states, $1) ORDER BY name),
+		advanced AS (
+			UPDATE trigger_states s SET version = s.version + 1, next_at = r.next_at, last_at = r.last_at, entries = r.entries,
+				wake_at = CASE WHEN s.pokes = r.pokes THEN r.wake_at ELSE $2 END
+			FROM reached r WHERE s.name = r.name AND s.version = r.version RETURNING s.name)
+		SELECT name FROM reached EXCEPT SELECT name FROM advanced`, asJSON(states), now)
+}
