@@ -114,6 +114,7 @@ func (a *agent) run(ctx context.Context) error {
 	a.recover()
 	a.workers.Go(a.listen)
 	a.workers.Go(a.renewToken)
+	a.workers.Go(a.watchFiles)
 	a.workers.Go(a.awaitAbort)
 	defer context.AfterFunc(ctx, func() {
 		a.change(func() {

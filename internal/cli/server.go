@@ -56,6 +56,7 @@ func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
 	config.LogCap = node.DefaultLogCap
 	flags.Var((*byteSize)(&config.LogCap), "log-cap", "keep the last so much of each attempt's log")
 	flags.StringVar(&config.FilesDir, "files", "", "the `directory` that put_file's from_file reads from; the same on every server")
+	flags.StringVar(&config.SMTPURL, "smtp-url", "", "send e-mail through this `URL`: smtp://user:password@host:587?from=tejun@example.com")
 	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
 	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "this server's client `id` there")
 	flags.StringVar(&config.OIDC.ClientSecret, "oidc-client-secret", "", "its client `secret`")

@@ -41,7 +41,8 @@ type Config struct {
 	LogCap         int64  // in bytes
 	FilesDir       string // what put_file may copy from
 
-	OIDC service.OIDCConfig
+	OIDC    service.OIDCConfig
+	SMTPURL string // see notify.NewMailer
 
 	Version string
 	Logger  *slog.Logger     // default: slog's
@@ -113,17 +114,25 @@ func (n *node) assemble(ctx context.Context) error {
 	})
 	n.loops = append(n.loops, n.catalog.Run, n.scheduler.Run)
 
+	triggers, err := n.assembleTriggers()
+	if err != nil {
+		return err
+	}
+
 	n.service = service.New(service.Config{
 		Store:     n.store,
 		Catalog:   n.catalog,
 		Keyring:   n.keyring,
 		Scheduler: n.scheduler,
+		Triggers:  triggers,
 		Logger:    n.log,
 		OIDC:      n.config.OIDC,
 		LogCap:    n.config.LogCap,
 		FilesDir:  n.config.FilesDir,
 	})
 	n.loops = append(n.loops, n.service.SweepTransfers)
+
+	n.service.OnSave(triggers.OnSave)
 
 	n.api = api.New(api.Config{Service: n.service, Logger: n.log, Version: n.config.Version})
 	return n.service.Bootstrap(ctx, n.config.BootstrapToken)

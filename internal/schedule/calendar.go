@@ -84,7 +84,7 @@ func (s *Days) has(d Date) bool {
 	if len(s.members) == 0 {
 		return false
 	}
-	year, month, day := d.midnight().Date()
+	year, month, day := d.Midnight().Date()
 	_, once := s.members[civilDay{year, month, day}]
 	_, yearly := s.members[civilDay{0, month, day}]
 	return once || yearly

@@ -27,19 +27,20 @@ func ParseDate(text string) (Date, error) {
 	return DateOf(t), nil
 }
 
-func (d Date) String() string { return d.midnight().Format(time.DateOnly) }
+func (d Date) String() string { return d.Midnight().Format(time.DateOnly) }
 
-func (d Date) midnight() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
+// Midnight is the start of the date in UTC.
+func (d Date) Midnight() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
 
-func (d Date) year() int { return d.midnight().Year() }
+func (d Date) year() int { return d.Midnight().Year() }
 
-func (d Date) weekday() time.Weekday { return d.midnight().Weekday() }
+func (d Date) weekday() time.Weekday { return d.Midnight().Weekday() }
 
 func (d Date) weekend() bool { return d.weekday() == time.Saturday || d.weekday() == time.Sunday }
 
 // month returns the first and the last day of d's month.
 func (d Date) month() (first, last Date) {
-	year, month, _ := d.midnight().Date()
+	year, month, _ := d.Midnight().Date()
 	return NewDate(year, month, 1), NewDate(year, month+1, 0)
 }
 

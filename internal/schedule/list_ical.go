@@ -172,7 +172,7 @@ func recurrences(text string, start time.Time) ([]time.Time, error) {
 		return nil, errors.New("it recurs more than once a day")
 	}
 	options.Dtstart, options.Byhour, options.Byminute, options.Bysecond = start, nil, nil, nil
-	if limit := NewDate(lastRecurringYear+1, time.January, 1).midnight().Add(-time.Second); options.Until.IsZero() || options.Until.After(limit) {
+	if limit := NewDate(lastRecurringYear+1, time.January, 1).Midnight().Add(-time.Second); options.Until.IsZero() || options.Until.After(limit) {
 		options.Until = limit
 	}
 	rule, err := rrule.NewRRule(*options)

@@ -67,7 +67,7 @@ func (l Lists) Matcher() *Matcher {
 }
 
 func (m *Matcher) matches(d Date) bool {
-	year, month, day := d.midnight().Date()
+	year, month, day := d.Midnight().Date()
 	if _, listed := slices.BinarySearch(m.years, year); !m.months.has(int(month)) || len(m.years) > 0 && !listed {
 		return false
 	}

@@ -80,7 +80,7 @@ func (s scan) check(t *rapid.T, wanted map[time.Time]bool, realTime bool, exact 
 
 func (s scan) eachDay(f func(midnight time.Time)) {
 	for d := DateOf(s.from) - 9; d <= DateOf(s.to)+9; d++ {
-		f(d.midnight())
+		f(d.Midnight())
 	}
 }
 

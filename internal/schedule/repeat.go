@@ -30,7 +30,7 @@ func (r Repeat) next(after time.Time) (time.Time, bool) {
 
 // from skips to the next time, less the distance that a closed day can move it.
 func (r Repeat) from(d Date) (Date, bool) {
-	at, found := r.next((d - maxClosedRun - 2).midnight())
+	at, found := r.next((d - maxClosedRun - 2).Midnight())
 	return max(d, DateOf(at.UTC())-maxClosedRun-2), found
 }
 

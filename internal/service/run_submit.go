@@ -14,6 +14,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/trigger"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -30,7 +31,7 @@ func (s *Service) Submit(ctx context.Context, caller access.Caller, submission w
 		if err != nil {
 			return nil, err
 		}
-		return s.admit(ctx, caller, view, submission, origin{})
+		return s.admit(ctx, caller, view, submission, trigger.Origin{})
 	})
 }
 
@@ -79,22 +80,17 @@ func (s *Service) runOfKey(ctx context.Context, caller access.Caller, key, finge
 	return root, true, err
 }
 
-// An origin is what a trigger adds to a submission.
-type origin struct {
-	Trigger       string
-	ScheduledTime time.Time
-	Due           time.Time // default: now
-	Gated         bool      // the run stays in WAIT until the scheduler is told to release it
-}
-
 // admit makes every check of a submission, and returns a run that the scheduler can start.
-func (s *Service) admit(ctx context.Context, caller access.Caller, view catalog.View, sub wire.Submission, from origin) (*scheduler.Admitted, error) {
+func (s *Service) admit(ctx context.Context, caller access.Caller, view catalog.View, sub wire.Submission, from trigger.Origin) (*scheduler.Admitted, error) {
 	startAt, err := checkSubmission(&sub)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := s.find(ctx, caller, view, access.Execute, sub.Ref())
-	if err != nil {
+	entry := view.Entry(sub.Ref().Kind, sub.Ref().Name)
+	if !serves(entry, from.Trigger) {
+		return nil, wire.NotFound(sub.Ref().Kind.Noun(), sub.Ref().Name)
+	}
+	if err := s.require(ctx, caller, access.Execute, entry.Object()); err != nil {
 		return nil, err
 	}
 	header := &engine.Header{
@@ -110,6 +106,11 @@ func (s *Service) admit(ctx context.Context, caller access.Caller, view catalog.
 		return nil, err
 	}
 	return s.admitHeader(ctx, caller, header, entry.Category, nil)
+}
+
+// serves reports whether a submission may name a definition. A retired one still serves the triggers that name it.
+func serves(entry *catalog.Entry, trigger string) bool {
+	return entry.Live() || entry != nil && trigger != ""
 }
 
 func checkSubmission(sub *wire.Submission) (startAt time.Time, err error) {
@@ -147,7 +148,7 @@ func (s *Service) checkInputs(ctx context.Context, caller access.Caller, view ca
 		if err := s.requireOpenly(ctx, caller, access.Use, view.Object(spec.Targets, name)); err != nil {
 			return err
 		}
-		if !view.Entry(spec.Targets, name).Live() {
+		if !serves(view.Entry(spec.Targets, name), header.Trigger) {
 			return wire.Invalidf("targets", "there is no target %.128q", name)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/trigger"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -21,6 +22,7 @@ type Config struct {
 	Catalog   *catalog.Catalog
 	Keyring   *secret.Keyring
 	Scheduler *scheduler.Scheduler
+	Triggers  *trigger.Dispatcher
 	Logger    *slog.Logger
 
 	OIDC     OIDCConfig

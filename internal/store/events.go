@@ -13,25 +13,28 @@ type Event struct {
 	Path, Reason string
 	Failed       bool
 
-	RunID                              int64
-	Trigger, BusinessDate, SubmittedBy string
-	ScheduledTime                      time.Time
+	RunID                                        int64
+	Trigger, BusinessDate, SubmittedBy, Category string
+	ScheduledTime                                time.Time
 }
 
 // AnyEvents is a cheaper question than TakeEvents.
 func (s *Store) AnyEvents(ctx context.Context) (found bool, err error) {
-	return found, s.db.GetContext(ctx, &found, `SELECT min(id) IS NOT NULL FROM events`)
+	err = s.db.GetContext(ctx, &found, `SELECT min(id) IS NOT NULL FROM events`)
+	return found, err
 }
 
 // TakeEvents deletes and returns the oldest events that no other server is taking.
 func (t *Tx) TakeEvents(ctx context.Context, limit int) ([]Event, error) {
 	fields := func(e *Event) []any {
-		return []any{utc{&e.At}, &e.Type, &e.Object, &e.Path, &e.Reason, &e.Failed, &e.RunID, &e.Trigger, &e.BusinessDate, &e.SubmittedBy, utc{&e.ScheduledTime}}
+		return []any{utc{&e.At}, &e.Type, &e.Object, &e.Path, &e.Reason, &e.Failed, &e.RunID, &e.Trigger, &e.BusinessDate,
+			&e.SubmittedBy, &e.Category, utc{&e.ScheduledTime}}
 	}
 	return collect(ctx, t, fields, `
 		WITH taken AS (DELETE FROM events WHERE id = ANY(ARRAY(SELECT id FROM events ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING *)
 		SELECT e.at, e.type, e.object, e.path, e.reason, e.failed, coalesce(e.run_id, 0),
-			coalesce(r.trigger, ''), coalesce(to_char(r.business_date, 'YYYY-MM-DD'), ''), coalesce(r.submitted_by, ''), r.scheduled_time
+			coalesce(r.trigger, ''), coalesce(to_char(r.business_date, 'YYYY-MM-DD'), ''), coalesce(r.submitted_by, ''),
+			coalesce(r.category, ''), r.scheduled_time
 		FROM taken e LEFT JOIN LATERAL (SELECT * FROM runs WHERE id = e.run_id LIMIT 1) r ON true
 		ORDER BY e.id`, limit)
 }

@@ -77,7 +77,8 @@ func (t *Tx) FreeKeys(ctx context.Context, trigger string, keys []string) error 
 
 // FiringByKey reads a firing that exists.
 func (s *Store) FiringByKey(ctx context.Context, trigger, key string) (f Firing, err error) {
-	return f, s.db.QueryRowContext(ctx, `SELECT `+firingColumns+` FROM firings f WHERE trigger = $1 AND key = $2`, trigger, key).Scan(f.fields()...)
+	err = s.db.QueryRowContext(ctx, `SELECT `+firingColumns+` FROM firings f WHERE trigger = $1 AND key = $2`, trigger, key).Scan(f.fields()...)
+	return f, err
 }
 
 // Firings lists, for each of some triggers, its firings before an id, newest first.

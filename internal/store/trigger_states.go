@@ -101,9 +101,10 @@ func (t *Tx) PokeTriggers(ctx context.Context, always, ifWaiting []string, now t
 
 // NextTriggerAlarm is when the first trigger, other than some, needs a turn. It is zero if none does.
 func (s *Store) NextTriggerAlarm(ctx context.Context, except []string) (at time.Time, err error) {
-	return at, s.db.QueryRowContext(ctx, `
+	err = s.db.QueryRowContext(ctx, `
 		SELECT (SELECT wake_at FROM trigger_states WHERE wake_at IS NOT NULL AND name <> ALL(coalesce($1::text[], '{}')) ORDER BY wake_at LIMIT 1)`,
 		pq.StringArray(except)).Scan(utc{&at})
+	return at, err
 }
 
 // ClaimTriggers takes triggers that need a turn. A claim only keeps servers from doing the same work:

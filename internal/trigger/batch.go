@@ -19,6 +19,9 @@ import (
 // stragglerWait is how long turns that are ready wait for one that is not, such as one with a slow SQL source.
 const stragglerWait = 25 * time.Millisecond
 
+// firingsPerCommit keeps the catching up after an outage from holding up running work.
+const firingsPerCommit = 2000
+
 // A result is a turn that has been worked out.
 type result struct {
 	*turn
@@ -63,12 +66,15 @@ func (d *Dispatcher) takeTurns(ctx context.Context, states []store.TriggerState,
 
 func (r result) void() bool { return r.err != nil }
 
+func (r result) size() int { return len(r.added) + len(r.updated) }
+
 func gather(results <-chan result, most int) []result {
 	ready := []result{<-results}
-	for patience := time.NewTimer(stragglerWait); len(ready) < most; {
+	size := ready[0].size()
+	for patience := time.NewTimer(stragglerWait); len(ready) < most && size < firingsPerCommit; {
 		select {
 		case r := <-results:
-			ready = append(ready, r)
+			ready, size = append(ready, r), size+r.size()
 		case <-patience.C:
 			return ready
 		}

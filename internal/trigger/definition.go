@@ -13,7 +13,9 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/schedule"
+	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // Definition is the trigger of an entry.
@@ -55,4 +57,22 @@ func (d *Dispatcher) Schedule(view catalog.View, t *spec.Trigger, anchor time.Ti
 		s.Calendar = d.calendars.days(calendar)
 	}
 	return s, err
+}
+
+// Status describes a trigger, but for its last firing.
+func Status(entry *catalog.Entry, state store.TriggerState, now time.Time) wire.TriggerStatus {
+	t := Definition(entry)
+	status := wire.TriggerStatus{
+		Name: entry.Name, Runnable: t.Runnable, State: "active", RunAs: RunAs(entry).User, NextTime: state.NextAt,
+		PausedBy: state.PausedBy, PausedAt: state.PausedAt, PauseReason: state.PauseReason,
+	}
+	switch end, _ := t.EndAt.Parse(); {
+	case !t.IsEnabled():
+		status.State = "disabled"
+	case t.Timed() && state.NextAt.IsZero(), !t.Timed() && t.EndAt != "" && now.After(end):
+		status.State = "finished"
+	case state.PausedBy != "":
+		status.State = "paused"
+	}
+	return status
 }

@@ -85,6 +85,9 @@ func storedEvent(view catalog.View, e store.Event) notify.Event {
 	default:
 		event.Agent = name
 	}
+	if e.RunID != 0 {
+		event.About.Category = e.Category // which outlasts the definition
+	}
 	if e.Trigger != "" {
 		event.Related = view.Object(spec.Triggers, e.Trigger)
 	}

@@ -16,6 +16,7 @@ import (
 
 const (
 	timesPerTurn = 1000
+	runsPerTurn  = 200
 	// lookAgain is how soon a trigger with waiting runs has a turn though nothing asks for one.
 	lookAgain = 30 * time.Second
 )
@@ -37,12 +38,13 @@ type turn struct {
 	schedule *schedule.Schedule // nil with it
 	admit    func(wire.Submission, Origin) (runID int64, err error)
 
-	line    line
-	again   bool // it needs another turn at once
-	orders  []order
-	added   []store.Firing
-	updated []store.Firing
-	late    []store.Firing
+	line     line
+	admitted int
+	again    bool // it needs another turn at once
+	orders   []order
+	added    []store.Firing
+	updated  []store.Firing
+	late     []store.Firing
 }
 
 // take leaves the outcome in the turn. After an error, which is no refusal but a fault that may pass, it is void.
@@ -85,7 +87,7 @@ func (t *turn) fireTimes() error {
 		return nil
 	}
 	fire, found := t.schedule.Next(t.state.NextAt.Add(-1))
-	for found && !fire.At.After(t.now) && len(t.added) < timesPerTurn {
+	for found && !fire.At.After(t.now) && len(t.added) < timesPerTurn && t.admitted < runsPerTurn {
 		following, more := t.schedule.Next(fire.At)
 		f := timedFiring(t.state.Name, wire.BySchedule, fire, t.now)
 		if err := t.fireTime(&f, fire.Entries, following.At); err != nil {
@@ -196,6 +198,7 @@ func (t *turn) submit(f *store.Firing, demand schedule.Demand) error {
 	if f.Source == wire.ByBackfill {
 		origin.Due = t.now
 	}
+	t.admitted++
 	id, err := t.admit(wire.Submission{Runnable: t.trigger.Runnable, Inputs: t.trigger.Inputs, InputList: f.Input, BusinessDate: f.BusinessDate}, origin)
 	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status < http.StatusInternalServerError {
 		f.Outcome, f.Reason = wire.FiringRefused, store.Text(problem.Detail)

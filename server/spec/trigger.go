@@ -59,7 +59,7 @@ type After struct {
 type FileEvent struct {
 	Target    string   `json:"target" required:"true" ref:"targets" doc:"The target whose agent looks."`
 	Pattern   string   `json:"pattern" required:"true" doc:"An absolute path, with * and ? as wildcards."`
-	StableFor Duration `json:"stable_for,omitempty" doc:"How long a file must have been unchanged."`
+	StableFor Duration `json:"stable_for,omitempty" doc:"How long a file must have been unchanged. Default: 2s."`
 }
 
 // WebhookTrigger is a call to the trigger's fire route.

@@ -1,0 +1,70 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/trigger"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// defaultStableFor keeps a file that is still being written from firing again and again.
+const defaultStableFor = "2s"
+
+// FileWatches lists what an agent is to look for. Nothing is looked for while its trigger cannot fire,
+// so a file that arrives meanwhile fires afterwards.
+func (s *Service) FileWatches(ctx context.Context, agent access.Caller) (wire.Page[wire.FileWatch], error) {
+	page := wire.Page[wire.FileWatch]{Items: []wire.FileWatch{}}
+	view := s.catalog.Current()
+	entries := slices.DeleteFunc(view.FileTriggers(), func(entry *catalog.Entry) bool { return !watches(view, agent, entry, s.store.Now()) })
+	if len(entries) == 0 {
+		return page, nil
+	}
+	statuses, err := s.statusesOf(ctx, entries)
+	for i, status := range statuses {
+		if file := trigger.Definition(entries[i]).File; status.PausedBy == "" {
+			page.Items = append(page.Items, wire.FileWatch{Trigger: status.Name, Pattern: file.Pattern, StableFor: cmp.Or(file.StableFor, defaultStableFor)})
+		}
+	}
+	return page, err
+}
+
+func watches(view catalog.View, agent access.Caller, entry *catalog.Entry, now time.Time) bool {
+	if !entry.Live() || trigger.Definition(entry).File == nil {
+		return false
+	}
+	t := trigger.Definition(entry)
+	target, _ := view.Lookup(spec.Targets, t.File.Target).(*spec.Target)
+	window, err := t.Schedule(nil, now)
+	return target != nil && target.Agent == agent.Agent && t.IsEnabled() && err == nil && window.Within(now)
+}
+
+// ReportFiles fires a trigger for each version of a file that has not fired it before.
+func (s *Service) ReportFiles(ctx context.Context, agent access.Caller, report wire.FileReport) error {
+	view, err := s.catalog.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	notWatched := wire.Conflictf("the agent %s is not to watch %.200s for a trigger %.128s just now", agent.Agent, report.Pattern, report.Trigger)
+	entry := view.Entry(spec.Triggers, report.Trigger)
+	if !watches(view, agent, entry, s.store.Now()) || trigger.Definition(entry).File.Pattern != report.Pattern {
+		return notWatched
+	}
+	target := trigger.Definition(entry).File.Target
+	firings := make([]store.Firing, len(report.Files))
+	for i, file := range report.Files {
+		firings[i] = s.eventFiring(entry.Name, wire.ByFile, file.Path, []string{file.Path}, target, file.Path, file.Version)
+	}
+	return s.changeTrigger(ctx, entry.Name, func(tx *store.Tx, state store.TriggerState) error {
+		if state.PausedBy != "" {
+			return notWatched
+		}
+		return s.config.Triggers.Offer(ctx, tx, entry.Name, firings)
+	})
+}

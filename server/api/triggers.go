@@ -1,0 +1,97 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register((*Server).triggerRoutes) }
+
+func (s *Server) triggerRoutes() {
+	const one = "/v1/triggers/{name}"
+
+	addRaw(s, route{Method: http.MethodPost, Path: "/v1/schedule-preview", Summary: "Say when a trigger would fire, without saving it",
+		Body: wire.SchedulePreview{}, Reply: wire.Times{}}, s.previewSchedule)
+
+	add(s, route{Method: http.MethodGet, Path: "/v1/trigger-statuses", Summary: "List what each trigger is doing"},
+		func(c *call, filter wire.DefinitionFilter) (wire.Page[wire.TriggerStatus], error) {
+			return s.service.TriggerStatuses(c.ctx, c.caller, filter)
+		})
+
+	add(s, route{Method: http.MethodGet, Path: one + "/status", Summary: "Say what a trigger is doing"},
+		func(c *call, _ none) (wire.TriggerStatus, error) {
+			return s.service.TriggerStatus(c.ctx, c.caller, c.Param("name"))
+		})
+
+	add(s, route{Method: http.MethodGet, Path: one + "/times", Summary: "List a trigger's coming times"},
+		func(c *call, horizon wire.Horizon) (wire.Times, error) {
+			return s.service.TriggerTimes(c.ctx, c.caller, c.Param("name"), horizon)
+		})
+
+	add(s, route{Method: http.MethodGet, Path: one + "/firings", Summary: "List a trigger's firings, newest first"},
+		func(c *call, paging wire.Paging) (wire.Page[wire.Firing], error) {
+			return s.service.Firings(c.ctx, c.caller, c.Param("name"), paging)
+		})
+
+	for action, summary := range map[string]string{"pause": "Stop a trigger from firing", "unpause": "Let a paused trigger fire again"} {
+		add(s, route{Method: http.MethodPost, Path: one + "/" + action, Summary: summary},
+			func(c *call, pause wire.Pause) (wire.TriggerStatus, error) {
+				return s.service.SetPaused(c.ctx, c.caller, c.Param("name"), action == "pause", pause.Reason)
+			})
+	}
+
+	add(s, route{Method: http.MethodPost, Path: one + "/backfill", Summary: "Submit, in order, the times of a past range that have no run"},
+		func(c *call, request wire.Backfill) (wire.Backfilled, error) {
+			return s.service.Backfill(c.ctx, c.caller, c.Param("name"), request)
+		})
+
+	add(s, route{Method: http.MethodPost, Path: one + "/fire", Summary: "Fire a webhook trigger; 409 if the firing is skipped or refused",
+		Headers: map[string]string{"Idempotency-Key": "A call that repeats one fires nothing, and gets the first call's firing."}},
+		func(c *call, fire wire.Fire) (wire.Firing, error) {
+			return s.service.Fire(c.ctx, c.caller, c.Param("name"), fire, c.GetHeader("Idempotency-Key"))
+		})
+
+	add(s, route{Method: http.MethodGet, Path: "/v1/notifications/{name}/deliveries", Summary: "List how a notification's messages have fared, newest first"},
+		func(c *call, paging wire.Paging) (wire.Page[wire.Delivery], error) {
+			return s.service.Deliveries(c.ctx, c.caller, c.Param("name"), paging)
+		})
+
+	add(s, route{Method: http.MethodGet, Path: "/v1/agent/watches", Summary: "List the file triggers that the calling agent is to watch for", Who: forAgents},
+		func(c *call, _ none) (wire.Page[wire.FileWatch], error) {
+			return s.service.FileWatches(c.ctx, c.caller)
+		})
+
+	add(s, route{Method: http.MethodPost, Path: "/v1/agent/files", Summary: "Report files that a watch has found", Who: forAgents},
+		func(c *call, report wire.FileReport) (none, error) {
+			return none{}, s.service.ReportFiles(c.ctx, c.caller, report)
+		})
+}
+
+// previewSchedule decodes the trigger apart from the rest, since it may lack what a saved one needs.
+func (s *Server) previewSchedule(c *call) error {
+	body, err := c.readBody()
+	if err != nil {
+		return err
+	}
+	var parts map[string]json.RawMessage
+	if json.Unmarshal(body, &parts) != nil || parts["trigger"] == nil {
+		return decode(body, &wire.SchedulePreview{}) // says what is wrong
+	}
+	trigger := parts["trigger"]
+	delete(parts, "trigger")
+	rest, err := json.Marshal(parts)
+	if err != nil {
+		return err
+	}
+	var horizon wire.Horizon
+	if err := decode(rest, &horizon); err != nil {
+		return err
+	}
+	times, err := s.service.PreviewSchedule(c.ctx, c.caller, trigger, horizon)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, times)
+}
