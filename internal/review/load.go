@@ -1,0 +1,157 @@
+package review
+
+import (
+	"fmt"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// An edit is what the plan does to one resource.
+type edit struct {
+	*tfjson.ResourceChange
+	before, after *version // nil where there is none
+}
+
+// subject is the definition as it will be, or as it was if it is deleted.
+func (e *edit) subject() *version {
+	if e.after != nil {
+		return e.after
+	}
+	return e.before
+}
+
+// writes reports whether the server's definitions change, and not just Terraform's state.
+func (e *edit) writes() bool { return !e.Change.Actions.NoOp() && !e.Change.Actions.Forget() }
+
+func (r *reviewer) loadPlan() {
+	if r.plan.Complete != nil && !*r.plan.Complete {
+		r.remark(&r.Unchecked, nil, "", "the plan is partial, as with -target: what it leaves out is taken as it is in the state")
+	}
+	planned := map[string]bool{}
+	for _, change := range r.plan.Changes {
+		if change == nil || change.Change == nil || change.DeposedKey != "" || change.Mode != tfjson.ManagedResourceMode {
+			continue
+		}
+		if kind, ours := kindsByType[change.Type]; ours {
+			planned[change.Address], planned[change.PreviousAddress] = true, true
+			r.loadEdit(newEdit(kind, change))
+		}
+	}
+	r.loadState(r.plan.PriorState.Values.RootModule, planned)
+	for _, e := range r.edits {
+		r.checkHandover(e)
+		if old := e.before; old != nil && old.Name != "" && r.after[old.Ref] == nil && old.Kind.Retires() {
+			retired := *old
+			retired.retired = true
+			r.after[old.Ref] = &retired
+		}
+	}
+}
+
+func newEdit(kind spec.Kind, resource *tfjson.ResourceChange) *edit {
+	e, change, sensitive := &edit{ResourceChange: resource}, resource.Change, map[string]bool{}
+	sensitiveTexts(change.Before, change.BeforeSensitive, sensitive)
+	sensitiveTexts(change.After, change.AfterSensitive, sensitive)
+	if change.Before != nil {
+		e.before = newVersion(kind, e.Address, change.Before, marks{nil, change.BeforeSensitive, change.AfterSensitive}, sensitive)
+	}
+	if !e.writes() && e.before != nil {
+		e.after, e.before.forgotten = e.before, change.Actions.Forget()
+	} else if change.After != nil {
+		e.after = newVersion(kind, e.Address, change.After, marks{change.AfterUnknown, change.AfterSensitive, change.BeforeSensitive}, sensitive)
+	}
+	return e
+}
+
+func (r *reviewer) loadEdit(e *edit) {
+	if e.subject() == nil {
+		return
+	}
+	if e.writes() || e.Change.Actions.Forget() || e.PreviousAddress != "" || e.Change.Importing != nil {
+		r.edits = append(r.edits, e)
+	}
+	if e.before != nil && e.before.Name != "" {
+		r.before[e.before.Ref] = e.before
+		if e.writes() && r.edited[e.before.Ref] == nil {
+			r.edited[e.before.Ref] = e
+		}
+	}
+	if e.after == nil {
+		return
+	}
+	for _, fault := range e.after.faults {
+		r.remark(&r.Errors, e.after, fault.Location, fault.Message)
+	}
+	if e.writes() {
+		for _, at := range sortedKeys(e.after.veils) {
+			r.remark(&r.Unchecked, e.after, at, map[bool]string{true: "is sensitive", false: "is not known until apply"}[e.after.veils[at].sensitive])
+		}
+	}
+	if e.after.Name == "" {
+		return
+	}
+	if other := r.after[e.after.Ref]; other != nil && !e.after.forgotten && !other.forgotten {
+		r.clash(e.after, other.address+" has the same name")
+	}
+	r.after[e.after.Ref] = e.after
+	if e.writes() {
+		r.edited[e.after.Ref] = e
+	}
+}
+
+// clash reports two resources with one name, which is sound only if they are on different servers.
+func (r *reviewer) clash(v *version, message string) {
+	if r.plan.servers() > 1 {
+		r.remark(&r.Unchecked, v, "name", message+"; the plan may span servers, and is reviewed as if it were for one")
+	} else {
+		r.remark(&r.Errors, v, "name", message)
+	}
+}
+
+// checkHandover finds a create that will meet the definition that it is meant to replace.
+func (r *reviewer) checkHandover(e *edit) {
+	if e.after == nil || !e.writes() {
+		return
+	}
+	switch old := r.before[e.after.Ref]; {
+	case old == nil:
+	case old != e.before && old.forgotten:
+		r.clash(e.after, fmt.Sprintf("%s leaves it on the server, so the create will fail; import it", old.address))
+	case old != e.before:
+		r.clash(e.after, fmt.Sprintf("%s has this name now, and the create fails unless that is deleted first; use a moved block", old.address))
+	case e.Change.Actions.CreateBeforeDestroy() && old == e.before:
+		r.clash(e.after, "create_before_destroy cannot replace a definition under the same name")
+	}
+}
+
+// loadState adds what data sources have read, and the resources that a partial plan leaves out.
+func (r *reviewer) loadState(m module, planned map[string]bool) {
+	for _, resource := range m.Resources {
+		kind, ours := kindsByType[resource.Type]
+		if !ours || planned[resource.Address] {
+			continue
+		}
+		v := newVersion(kind, resource.Address, decoded(resource.Values), marks{sensitive: decoded(resource.Sensitive)}, nil)
+		if resource.Mode == tfjson.DataResourceMode {
+			v.address = ""
+		}
+		r.loadUnchanged(v)
+	}
+	for _, child := range m.Children {
+		r.loadState(child, planned)
+	}
+}
+
+// loadUnchanged adds a definition that the plan does not touch, unless it is there already.
+func (r *reviewer) loadUnchanged(v *version) {
+	old, e := r.before[v.Ref], r.edited[v.Ref]
+	switch {
+	case v.Name == "" || (old != nil && (old.managed() || !v.managed())):
+	case e != nil && old == nil && e.after != nil:
+		r.remark(&r.Errors, e.after, "name", "it exists already, so the create will fail; import it, or choose another name")
+	case e == nil:
+		r.before[v.Ref], r.after[v.Ref] = v, v
+	}
+}
