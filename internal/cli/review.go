@@ -92,7 +92,7 @@ func (a *app) review(cmd *cobra.Command, file string, f reviewFlags) error {
 	}
 	for _, kind := range append([]string{string(review.FoundError)}, f.failOn...) {
 		if n := report.Counts[review.Finding(kind)]; n > 0 && err == nil {
-			a.hint("The review fails: it has %d of the finding %q.", n, kind)
+			a.hint("The review fails on findings of the kind %s: %d.", kind, n)
 			return exitCode(1)
 		}
 	}

@@ -42,7 +42,9 @@ func (r *reviewer) findChanges() {
 		if e.writes() && e.after != nil {
 			hasSteps := e.after.Kind == spec.JobSets || e.after.Kind == spec.Stepsets
 			if e.before != nil {
-				change.Differences = compare("", e.before.doc, e.after.doc)
+				change.Differences = slices.DeleteFunc(compare("", e.before.doc, e.after.doc), func(d Difference) bool {
+					return d.Attribute == "name" && change.RenamedFrom != ""
+				})
 			}
 			if hasSteps {
 				change.describeFlow(e.before, e.after)
@@ -80,7 +82,8 @@ func compare(at string, before, after any) []Difference {
 	}
 	old, oldOK := members(before)
 	now, nowOK := members(after)
-	if !oldOK || !nowOK || (before == nil && len(now) == 0) || (after == nil && len(old) == 0) {
+	whole := (before == nil || after == nil) && (strings.HasSuffix(at, "]") || len(old)+len(now) == 0)
+	if !oldOK || !nowOK || whole {
 		return []Difference{{at, printable(before), printable(after)}}
 	}
 	var differences []Difference

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    tejun = { source = "terraform.local/tejun/tejun" }
+  }
+}
