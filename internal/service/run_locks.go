@@ -40,7 +40,7 @@ func (s *Service) Locks(ctx context.Context, caller access.Caller, paging wire.P
 	for i, request := range shown {
 		page.Items[i] = wire.LockClaim{Request: request, Held: readable[i].Claim().Held}
 		for _, l := range readable[i].Claim().Locks {
-			page.Items[i].Locks = append(page.Items[i].Locks, wire.Lock(l))
+			page.Items[i].Locks = append(page.Items[i].Locks, wire.ClaimedLock(l))
 		}
 	}
 	return page, err

@@ -15,13 +15,13 @@ type AgentProcess struct {
 
 // A LockClaim is a request that holds locks, or waits for them.
 type LockClaim struct {
-	Request Request `json:"request"`
-	Locks   []Lock  `json:"locks"`
-	Held    bool    `json:"held"`
+	Request Request       `json:"request"`
+	Locks   []ClaimedLock `json:"locks"`
+	Held    bool          `json:"held"`
 }
 
-// A Lock is a global lock (no target), a named lock on a target, or an exclusive one (no name).
-type Lock struct {
+// A ClaimedLock is a global lock (no target), a named lock on a target, or an exclusive one (no name).
+type ClaimedLock struct {
 	Name   string `json:"name,omitempty"`
 	Target string `json:"target,omitempty"`
 	Limit  int    `json:"limit"`
