@@ -40,6 +40,7 @@ func serverCommand(a *app) *cobra.Command {
 		if config.DatabaseURL == "" {
 			return errors.New("no database is given: set TEJUN_DATABASE_URL or --database-url, or try `tejun dev`, which has its own")
 		}
+		defer paceCollector()()
 		config.Logger = logger()
 		config.Ready = func(url string) { config.Logger.Info("server is ready", "url", url, "version", a.version) }
 		return node.Run(cmd.Context(), config)

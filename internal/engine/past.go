@@ -11,6 +11,7 @@ import (
 type past struct {
 	latest   *Node
 	kids     map[string]*past
+	unread   bool // kids has yet to learn of latest's
 	reopened bool // something below it is forgotten, so it cannot be kept whole
 }
 
@@ -28,16 +29,34 @@ func recall(chain []*Run, forget []string) *past {
 }
 
 func (p *past) learn(n *Node) {
-	if p.latest != nil && (p.latest.Item != n.Item || n.didOwnWork()) {
-		p.kids = nil
+	switch {
+	case p.latest == nil || p.latest.Item != n.Item || n.didOwnWork():
+		*p = past{latest: n, unread: true}
+	case n.marked(markKept): // a copy has nothing new below it
+		p.latest, p.reopened = n, false
+	default:
+		p.children()
+		p.latest, p.reopened = n, false
+		p.learnKids()
 	}
-	p.latest, p.reopened = n, false
-	for _, kid := range n.kids {
+}
+
+// children reads the latest request's children when they are first needed: most are kept whole, and never are.
+func (p *past) children() map[string]*past {
+	if p.unread {
+		p.unread = false
+		p.learnKids()
+	}
+	return p.kids
+}
+
+func (p *past) learnKids() {
+	for _, kid := range p.latest.kids {
 		if kid.Role == roleSender {
 			continue
 		}
 		if p.kids == nil {
-			p.kids = make(map[string]*past, len(n.kids))
+			p.kids = make(map[string]*past, len(p.latest.kids))
 		}
 		if p.kids[kid.key()] == nil {
 			p.kids[kid.key()] = &past{}
@@ -75,7 +94,7 @@ func (p *past) forget(paths []string) {
 		}
 		if last := keys[len(keys)-1]; at != nil {
 			at.reopened = true
-			delete(at.kids, last)
+			delete(at.children(), last)
 			delete(at.kids, "/"+last)
 		}
 	}
@@ -83,7 +102,7 @@ func (p *past) forget(paths []string) {
 
 // kid finds a child by an element of a path.
 func (p *past) kid(key string) *past {
-	if kid := p.kids[key]; kid != nil {
+	if kid := p.children()[key]; kid != nil {
 		return kid
 	}
 	return p.kids["/"+key]
@@ -105,7 +124,7 @@ func (r *Run) pastOf(n *Node) *past {
 	case n.parent.past == nil || n.unit == nil || n.unit.again || n.isUndone():
 		return nil
 	default:
-		p = n.parent.past.kids[n.key()]
+		p = n.parent.past.children()[n.key()]
 	}
 	if p == nil || p.latest.Item != n.Item {
 		return nil

@@ -109,7 +109,7 @@ func (p place) following(key string) (keys []string) {
 			return found && reached[slot]
 		}
 	}
-	for other, kid := range p.past.kids {
+	for other, kid := range p.past.children() {
 		if kid.latest.Role == rolePost || follows(other) {
 			keys = append(keys, strings.TrimPrefix(other, "/"))
 		}
@@ -150,7 +150,7 @@ func (p *past) approvals(paths []string) []string {
 	if p.latest.Task == "approval" && p.latest.Path != "" {
 		return append(paths, p.latest.Path)
 	}
-	for _, kid := range p.kids {
+	for _, kid := range p.children() {
 		paths = kid.approvals(paths)
 	}
 	return paths
