@@ -90,10 +90,10 @@ func settings(at string, values map[string]string, lists map[string][]string) it
 
 // literals returns those of the setting's templates that are known and have no placeholder, as
 // the texts that they give.
-func (s setting) literals(unknown unknowns, declares func(name string) bool) []string {
+func (s setting) literals(unknown unknowns, scope Scope) []string {
 	var texts []string
 	for i, template := range s.Items() {
-		if text, is := literal(template, declares); is && (unknown == nil || !unknown.hides(itemAt(s.at, i))) {
+		if text, is := literal(template, scope); is && (unknown == nil || !unknown.hides(itemAt(s.at, i))) {
 			texts = append(texts, text)
 		}
 	}

@@ -25,7 +25,7 @@ func (c *checker) source(at string, s *Source, all declarations) {
 
 // declared returns the declaration of a name that a source gives, or nil.
 func (c *checker) declared(at, name string, all declarations) *declaration {
-	if !all.declares(name) && !c.full() {
+	if !all.open && all.named[name] == nil && !c.full() {
 		c.failf(at, "%.80q is not a parameter of this job%s", name, didYouMean(name, maps.Keys(all.named)))
 	}
 	return all.named[name]
@@ -50,7 +50,7 @@ func (c *checker) sourceValues(at string, values map[string]string, lists map[st
 			continue
 		}
 		c.refuse(s.at, d.takes(s.Value))
-		if literals := s.literals(c.unknown, all.declares); d.Secret && holdsText(literals) {
+		if literals := s.literals(c.unknown, all.scope); d.Secret && holdsText(literals) {
 			c.failf(s.at, literalSecret)
 		} else {
 			c.refuse(s.at, d.check(literals...))

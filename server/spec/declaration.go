@@ -104,8 +104,14 @@ func (s *Source) sets() []string {
 	return nil
 }
 
-// declares reports whether a name is, or may be, a parameter's.
-func (all declarations) declares(name string) bool { return all.open || all.named[name] != nil }
+// scope is the Scope of the parameters and the built-in names, all empty.
+func (all declarations) scope(name string) (Value, bool) {
+	if d := all.named[name]; d != nil {
+		return Value{IsList: d.IsList()}, true
+	}
+	isList, builtIn := BuiltIns[name]
+	return Value{IsList: isList}, builtIn || all.open
+}
 
 // hint names the parameter, or else the built-in name, that a misspelt one is near to.
 func (all declarations) hint(name string) string {

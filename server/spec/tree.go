@@ -19,7 +19,7 @@ type Tree struct {
 // bindings against declarations, values that nothing can give, and the limits. The definitions must
 // have passed Parse. With faults there is no tree; see Fault.Place for their locations.
 func NewTree(root Ref, defs Resolver) (*Tree, []Fault) {
-	b := &builder{nesting: nesting{defs, map[Ref]*node{}}, shortNames: map[string]bool{}, reported: map[Fault]bool{}}
+	b := &builder{nesting: nesting{defs, map[Ref]*node{}}, isList: map[string]bool{}, reported: map[Fault]bool{}}
 	if _, isFlow := b.node(root).def.(Flow); !isFlow {
 		return nil, []Fault{{root.Kind.Singular(), "there is no " + root.Kind.Noun() + " " + root.Name}}
 	}
@@ -66,9 +66,10 @@ func Opaque(ref Ref) Definition {
 // of whatever runs it, so one that is reached by many paths costs no more than any other.
 type builder struct {
 	nesting
-	shortNames map[string]bool // the parameters, anywhere in the tree, whose names could be plain text
-	faults     []Fault
-	reported   map[Fault]bool
+	isList       map[string]bool // by the name of each parameter, anywhere in the tree
+	namesUnknown bool            // some are not known yet
+	faults       []Fault
+	reported     map[Fault]bool
 }
 
 func (b *builder) full() bool { return len(b.faults) >= maxFaults }
@@ -100,15 +101,19 @@ func (b *builder) gather(tree *Tree) {
 		}
 		if flow, isFlow := b.node(ref).def.(Flow); isFlow {
 			for _, parameter := range flow.Options().Parameters {
-				if len(parameter.Name) < shortestUnknownName {
-					b.shortNames[parameter.Name] = true
-				}
+				b.isList[parameter.Name] = b.isList[parameter.Name] || parameter.IsList()
 			}
+			b.namesUnknown = b.namesUnknown || flow.Metadata().unknown.touches("parameters")
 		}
 	}
 }
 
-func (b *builder) declaresShort(name string) bool { return b.shortNames[name] }
+// scope is how a template is read before the job that it runs in is known: with every parameter
+// of the tree, all empty.
+func (b *builder) scope(name string) (Value, bool) {
+	isList, declared := b.isList[name]
+	return Value{IsList: isList || BuiltIns[name]}, declared || b.namesUnknown
+}
 
 // measure checks the depth below a definition, once those nested in it have been measured.
 func (b *builder) measure(ref Ref) {

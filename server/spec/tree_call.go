@@ -105,7 +105,7 @@ func (s *summary) binding(b setting, of Ref, callee *demands) {
 	if s.full() {
 		return
 	}
-	literals, d := b.literals(s.unknown, s.declaresShort), callee.own.named[b.name]
+	literals, d := b.literals(s.unknown, s.scope), callee.own.named[b.name]
 	secret := d != nil && d.Secret
 	if secret && holdsText(literals) {
 		s.failf(s.site(b.at), literalSecret)
@@ -116,7 +116,7 @@ func (s *summary) binding(b setting, of Ref, callee *demands) {
 		return
 	}
 	for _, template := range b.Items() {
-		for _, u := range usesIn(template, asPlain, s.declaresShort) {
+		for _, u := range usesIn(template, asPlain, s.scope) {
 			s.uses.add(u, s.site(b.at))
 		}
 	}

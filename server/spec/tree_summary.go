@@ -38,7 +38,7 @@ func (s *summary) site(at string) site { return site{s.ref, at} }
 func (s *summary) read(object any) {
 	walk(object, "", func(text string, a *attribute, at trail) {
 		if a.substitutes(text) {
-			for _, u := range usesIn(text, roleAt(a), s.declaresShort) {
+			for _, u := range usesIn(text, roleAt(a), s.scope) {
 				s.uses.add(u, s.site(string(at)))
 			}
 		}

@@ -34,10 +34,10 @@ func roleAt(a *attribute) role {
 	return asText
 }
 
-// placeholders lists those of a template. declares says which of the short names are parameters.
-func placeholders(template string, declares func(name string) bool) []placeholder {
+// placeholders lists those of a template. The scope's values are empty: it only tells which of the
+// short names are parameters, and which names are lists.
+func placeholders(template string, scope Scope) []placeholder {
 	var found []placeholder
-	scope := Scope(func(name string) (Value, bool) { return List(nil), declares(name) })
 	for _, piece := range scope.pieces(template) {
 		if piece.name != "" {
 			found = append(found, piece)
@@ -47,9 +47,9 @@ func placeholders(template string, declares func(name string) bool) []placeholde
 }
 
 // usesIn lists the names that a template reads.
-func usesIn(template string, as role, declares func(name string) bool) []use {
+func usesIn(template string, as role, scope Scope) []use {
 	var uses []use
-	for _, found := range placeholders(template, declares) {
+	for _, found := range placeholders(template, scope) {
 		uses = append(uses, use{found.name, as})
 		if name := leadingName(found.index); name != "" {
 			uses = append(uses, use{name, asIndex})
@@ -120,11 +120,11 @@ func (u use) faultIn(owner string, all declarations) string {
 }
 
 // literal returns the text that a template gives, if it has no placeholder.
-func literal(template string, declares func(name string) bool) (string, bool) {
-	if len(placeholders(template, declares)) > 0 {
+func literal(template string, scope Scope) (string, bool) {
+	if len(placeholders(template, scope)) > 0 {
 		return "", false
 	}
-	text, _ := Scope(func(string) (Value, bool) { return Value{}, false }).Expand(template)
+	text, _ := scope.Expand(template)
 	return text, true
 }
 
@@ -135,13 +135,12 @@ func (c *checker) templates(def Definition, all declarations) {
 		if !a.substitutes(text) || c.full() {
 			return
 		}
-		for _, found := range placeholders(text, all.declares) {
-			isList := BuiltIns[found.name] || (all.named[found.name] != nil && all.named[found.name].IsList())
-			if isList && found.index != "" && strings.Trim(found.index, "0") == "" {
+		for _, found := range placeholders(text, all.scope) {
+			if found.index != "" && strings.Trim(found.index, "0") == "" {
 				c.failf(string(at), "%s: the items of a list count from 1", found)
 			}
 		}
-		for _, u := range usesIn(text, roleAt(a), all.declares) {
+		for _, u := range usesIn(text, roleAt(a), all.scope) {
 			if c.full() {
 				return
 			}
