@@ -84,12 +84,20 @@ func implied(entry *catalog.Entry) (references []spec.Reference) {
 		if options.Application == "" && options.EffectiveApplication == "" {
 			references = append(references, spec.Reference{Ref: defaultApplication, Location: "application"})
 		}
+		target := func(name, at string, indexes ...any) {
+			if spec.IsName(name) {
+				references = append(references, spec.Reference{Ref: spec.Ref{Kind: spec.Targets, Name: name}, Location: fmt.Sprintf(at, indexes...)})
+			}
+		}
 		for i, lock := range options.Locks {
-			for j, target := range lock.Targets {
-				if spec.IsName(target) {
-					at := fmt.Sprintf("locks[%d].targets[%d]", i, j)
-					references = append(references, spec.Reference{Ref: spec.Ref{Kind: spec.Targets, Name: target}, Location: at})
-				}
+			for j, name := range lock.Targets {
+				target(name, "locks[%d].targets[%d]", i, j)
+			}
+		}
+		// A run takes such a default for a literal, and does not ask its submitter for use on it.
+		for i, parameter := range options.Parameters {
+			if parameter.Type == "target" && parameter.Default != nil {
+				target(*parameter.Default, "parameters[%d].default", i)
 			}
 		}
 	}

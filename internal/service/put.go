@@ -55,10 +55,11 @@ func (s *Service) PutDefinition(ctx context.Context, caller access.Caller, ref s
 			return nil
 		}
 
-		if err := e.checkAuthor(ctx, previous, catalog.NewEntry(next)); err != nil {
+		proposed := catalog.NewEntry(next)
+		if err := e.checkAuthor(ctx, previous, proposed); err != nil {
 			return err
 		}
-		if err := checkSecrets(definition, previous, sent, next.Secrets); err != nil {
+		if err := checkSecrets(previous, proposed, sent); err != nil {
 			return err
 		}
 		saved, err := e.save(ctx, action, previous, next)

@@ -38,8 +38,8 @@ func sealSecrets(keyring *secret.Keyring, sent *document, stored map[string]stri
 
 // checkSecrets refuses a definition that lacks a secret that it needs, or that would send a stored
 // one somewhere new: only one who knows a secret may do that.
-func checkSecrets(definition spec.Definition, previous *catalog.Entry, sent *document, sealed map[string]string) error {
-	switch definition := definition.(type) {
+func checkSecrets(previous, next *catalog.Entry, sent *document) error {
+	switch sealed := next.Secrets; definition := next.Definition().(type) {
 	case *spec.Credential:
 		kept := len(sealed) > 0 && slices.Contains(sent.omitted, "values_wo")
 		if kept && !foundAlike(previous.Definition(), definition) {
@@ -60,6 +60,10 @@ func checkSecrets(definition spec.Definition, previous *catalog.Entry, sent *doc
 	case *spec.Notification:
 		if definition.Webhook != nil && sealed["webhook.url_wo"] == "" {
 			return wire.Invalidf("webhook.url_wo", "is required, since none is stored")
+		}
+		// It tells of all that its author may read, and a new author cannot see where it would send that.
+		if definition.Webhook != nil && sent.secrets["webhook.url_wo"] == "" && previous.Author != next.Author {
+			return wire.Invalidf("webhook.url_wo", "must be sent again, since %s saved the last version", previous.Author)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/notify"
 	"github.com/tejun-scheduler/tejun/internal/store"
@@ -95,12 +96,26 @@ func (h *harvest) runEnded(view catalog.View, e store.Event, event notify.Event,
 		wanted := slices.Contains(t.After.States, event.State) || len(t.After.States) == 0 && event.State == spec.Succeeded
 		if wanted && t.IsEnabled() && !e.At.Before(entry.CreatedAt) {
 			h.fired = append(h.fired, entry.Name)
-			h.firings = append(h.firings, store.Firing{Key: fmt.Sprint("run ", e.RunID), Firing: wire.Firing{
+			firing := store.Firing{Key: fmt.Sprint("run ", e.RunID), Firing: wire.Firing{
 				Trigger: entry.Name, Source: wire.ByRun, Cause: fmt.Sprintf("run %d ended %s", e.RunID, event.State),
 				ScheduledTime: e.At, BusinessDate: e.BusinessDate, Outcome: wire.FiringPending, At: now,
-			}})
+			}}
+			if p := view.Policy(); !p.Allows(RunAs(entry), access.Read, event.About) && !p.Allows(entry.AuthorCaller(), access.Read, event.About) {
+				firing = blindFiring(view, entry, event.About, now)
+			}
+			h.firings = append(h.firings, firing)
 		}
 	}
+}
+
+// blindFiring is refused, and says nothing of the run that it follows. There is one for each state of the
+// grants, so that a trigger neither stops in silence nor marks the end of every run that it may not read.
+func blindFiring(view catalog.View, entry *catalog.Entry, followed access.Object, now time.Time) store.Firing {
+	since := max(entry.Revision, view.Changed(spec.Users), view.Changed(spec.Roles), view.Changed(spec.Grants))
+	return store.Firing{Key: fmt.Sprint("blind ", since), Firing: wire.Firing{
+		Trigger: entry.Name, Source: wire.ByRun, ScheduledTime: now, Outcome: wire.FiringPending, At: now,
+		Reason: wire.Forbidden(RunAs(entry).User, access.Read, followed.String()).Detail + ", so the trigger follows none of its runs",
+	}}
 }
 
 func (h *harvest) store(ctx context.Context, tx *store.Tx, now time.Time) (poked bool, err error) {

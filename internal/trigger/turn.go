@@ -149,6 +149,8 @@ func (t *turn) firePending(f *store.Firing) error {
 	switch {
 	case t.trigger == nil:
 		skip(f, "the trigger was deleted")
+	case f.Source == wire.ByRun && f.Reason != "": // see blindFiring
+		f.Outcome = wire.FiringRefused
 	case f.Source == wire.ByBackfill:
 		return t.submit(f, schedule.CatchUp)
 	case !t.trigger.IsEnabled():

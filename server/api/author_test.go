@@ -50,6 +50,7 @@ func TestAuthorNeedsAPrivilegeOnAllThatADefinitionReaches(t *testing.T) {
 		{"jobs", `"wait":{"job":"pay"}`, "execute on jobs/pay"},
 		{"jobs", noop + `,"application":"bank"`, "use on applications/bank"},
 		{"jobs", noop + `,"target":"bank"`, "use on targets/bank"},
+		{"jobs", noop + `,"target":"%host%","parameters":[{"name":"host","type":"target","default":"bank"}]`, "use on targets/bank"},
 		{"jobs", noop + `,"locks":[{"type":"target_exclusive","targets":["bank"]}]`, "use on targets/bank"},
 		{"jobs", `"put_file":{"path":"/tmp/x","from_sql":{"connection":"bank","query":"SELECT 1"}}`, "use on connections/bank"},
 		{"jobs", fmt.Sprintf(secretFrom, `"name":"bank"`), "use on credentials/bank"},

@@ -18,6 +18,7 @@ const noop = `"noop":{}`
 
 func startServer(t *testing.T) *nodetest.Server {
 	t.Helper()
+	t.Parallel()
 	return nodetest.Start(t, node.Config{})
 }
 

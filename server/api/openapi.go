@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -37,7 +38,7 @@ var (
 )
 
 func (s *Server) describe() *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaNamer())
 	document := &huma.OpenAPI{
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "Tejun", Version: cmp.Or(s.config.Version, "dev")},
@@ -55,6 +56,22 @@ func (s *Server) describe() *huma.OpenAPI {
 		}
 	}
 	return document
+}
+
+// schemaNamer names a schema after its type and, if another type has had that name, its package.
+func schemaNamer() func(reflect.Type, string) string {
+	named := map[string]reflect.Type{}
+	return func(t reflect.Type, hint string) string {
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		name := huma.DefaultSchemaNamer(t, hint)
+		if first, taken := named[name]; taken && first != t {
+			return path.Base(t.PkgPath()) + "." + name
+		}
+		named[name] = t
+		return name
+	}
 }
 
 func (r route) describe(schemas huma.Registry) *huma.Operation {

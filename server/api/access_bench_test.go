@@ -1,0 +1,99 @@
+//go:build bench
+
+package api_test
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/node"
+	"github.com/tejun-scheduler/tejun/internal/node/nodetest"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	benchUsers = 10_000
+	benchTeams = 100
+)
+
+// putMany reports what the first and the last tenth of some consecutive PUTs took.
+func putMany(b *testing.B, s *nodetest.Server, kind string, count int, attributes func(i int) string) {
+	b.Helper()
+	took := make([]time.Duration, count)
+	for i := range count {
+		start := time.Now()
+		s.Define(fmt.Sprintf("%s/n%d", kind, i), attributes(i))
+		took[i] = time.Since(start)
+	}
+	b.Logf("%d PUTs of %s: the median of the first tenth is %v, of the last %v", count, kind, median(took[:count/10]), median(took[count-count/10:]))
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// BenchmarkNonAdmin compares a user in one of 100 roles, which has 100 of 10,000 grants, with an admin.
+// The two take turns, so that other work on the machine weighs on both alike.
+func BenchmarkNonAdmin(b *testing.B) {
+	s := nodetest.Start(b, node.Config{})
+	putMany(b, s, "users", benchUsers, func(int) string { return "" })
+	for team := range benchTeams {
+		members := ""
+		for user := team; user < benchUsers; user += benchTeams {
+			members += fmt.Sprintf(`,"n%d"`, user)
+		}
+		s.Define(fmt.Sprint("roles/team", team), `"users":[`+members[1:]+`]`)
+	}
+	putMany(b, s, "grants", benchUsers, func(i int) string {
+		on := fmt.Sprint("targets/t", i)
+		if i < benchTeams {
+			on = fmt.Sprint("category/team", i)
+		} else if i/benchTeams%2 == 0 {
+			on = fmt.Sprint("jobs/j", i)
+		}
+		return fmt.Sprintf(`"role":"team%d","privileges":["execute","use"],"on":[%q]`, i%benchTeams, on)
+	})
+	s.Agent("worker")
+	s.Define("applications/default", `"agents":["worker"]`)
+	for team := range benchTeams {
+		s.Define(fmt.Sprint("jobs/of", team), fmt.Sprintf(`"category":"team%d/night",%s`, team, noop))
+	}
+	for i := range 150 * benchTeams {
+		submit(s.Caller, fmt.Sprintf(`{"job":"of%d","hold":true}`, i%benchTeams))
+	}
+	db, err := sql.Open("postgres", s.Config.DatabaseURL)
+	if err == nil {
+		defer db.Close()
+		_, err = db.Exec("VACUUM ANALYZE") // as autovacuum will have, on a server that is in use
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	callers := [2]nodetest.Caller{s.Caller, s.Issue(`{"user":"n7"}`)}
+
+	compare := func(name string, call func(caller nodetest.Caller) nodetest.Reply) {
+		b.Run(name, func(b *testing.B) {
+			var took [2][]time.Duration
+			for b.Loop() {
+				for who, caller := range callers {
+					start := time.Now()
+					call(caller).Want(200)
+					took[who] = append(took[who], time.Since(start))
+				}
+			}
+			b.ReportMetric(float64(median(took[0]).Microseconds()), "µs/admin")
+			b.ReportMetric(float64(median(took[1]).Microseconds()), "µs/user")
+			b.ReportMetric(float64(median(took[1]))/float64(median(took[0])), "user/admin")
+		})
+	}
+	if page := nodetest.Read[wire.Page[wire.Request]](callers[1].Call("GET /v1/requests", "")); len(page.Items) != 100 {
+		b.Fatalf("the user's first page has %d runs", len(page.Items))
+	}
+	compare("first page", func(caller nodetest.Caller) nodetest.Reply { return caller.Call("GET /v1/requests", "") })
+	compare("submission", func(caller nodetest.Caller) nodetest.Reply {
+		return caller.Call("POST /v1/requests", `{"job":"of7"}`)
+	})
+}
