@@ -26,8 +26,9 @@ install-provider: build
 	mkdir -p '$(provider_dir)'
 	install bin/terraform-provider-tejun '$(provider_dir)/terraform-provider-tejun_v$(VERSION)'
 
-docs: build ## Write the provider's reference pages under docs/ anew
+docs: build ## Write the generated pages under docs/ anew
 	.scripts/provider-docs bin docs
+	go test ./internal/cli -run Manual -update
 
 test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 	go test -timeout 20m $(PKG)

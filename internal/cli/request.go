@@ -28,17 +28,10 @@ func findRequest(ctx context.Context, c *client.Client, args []string) (wire.Req
 	if err != nil {
 		return wire.Request{}, err
 	}
-	top, err := c.Request(ctx, id)
-	if err != nil || len(args) == 1 {
-		return top, err
+	if len(args) == 1 {
+		return c.Request(ctx, id)
 	}
-	path := strings.Trim(top.Path+"/"+args[1], "/")
-	for request, err := range c.Requests(ctx, wire.RequestFilter{RootID: top.RootID}) {
-		if err != nil || request.Path == path {
-			return request, err
-		}
-	}
-	return top, fmt.Errorf("run %d has started no step at %q: `tejun show %[1]d` lists them", top.RootID, path)
+	return c.RequestAt(ctx, id, args[1])
 }
 
 // firstRequests returns no more than limit of those that a filter chooses.

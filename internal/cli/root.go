@@ -126,3 +126,20 @@ func (a *app) hint(format string, args ...any) {
 		a.err.printf("%s\n", a.err.paint(faint, fmt.Sprintf(format, args...)))
 	}
 }
+
+// printList prints items as JSON or as a table, or says that there are none.
+func printList[T any](a *app, items []T, none string, header []string, row func(T) []cell) error {
+	if a.json {
+		return a.out.printJSON(items)
+	}
+	if len(items) == 0 {
+		a.hint("%s", none)
+		return nil
+	}
+	rows := make([][]cell, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	a.out.printTable(header, rows)
+	return nil
+}

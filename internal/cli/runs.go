@@ -70,30 +70,18 @@ func runsCommand(a *app) *cobra.Command {
 			runs = runs[:limit]
 			defer a.hint("There are older runs: raise --limit.")
 		}
-		return a.printRuns(runs)
+		return printList(a, runs, "There are no such runs.", []string{"ID", "NAME", "STATE", "FOR", "SUBMITTED", "TOOK", "BY", ""}, runRow)
 	})
 }
 
-func (a *app) printRuns(runs []wire.Request) error {
-	if a.json {
-		return a.out.printJSON(runs)
+func runRow(r wire.Request) []cell {
+	note := remarks(r)
+	if r.RestartedBy != 0 {
+		note = fmt.Sprintf("restarted as %d", r.RestartedBy)
 	}
-	if len(runs) == 0 {
-		a.hint("There are no such runs.")
-		return nil
-	}
-	rows := make([][]cell, len(runs))
-	for i, r := range runs {
-		note := remarks(r)
-		if r.RestartedBy != 0 {
-			note = fmt.Sprintf("restarted as %d", r.RestartedBy)
-		}
-		rows[i] = cells(strconv.FormatInt(r.ID, 10), title(r), "", r.BusinessDate, clock(r.CreatedAt), took(r, time.Now()),
-			cmp.Or(r.Trigger, r.SubmittedBy), shorten(note))
-		rows[i][2] = stateCell(r.State)
-	}
-	a.out.printTable([]string{"ID", "NAME", "STATE", "FOR", "SUBMITTED", "TOOK", "BY", ""}, rows)
-	return nil
+	return append(
+		append(cells(strconv.FormatInt(r.ID, 10), title(r)), stateCell(r.State)),
+		cells(r.BusinessDate, clock(r.CreatedAt), took(r, time.Now()), cmp.Or(r.Trigger, r.SubmittedBy), shorten(note))...)
 }
 
 func parseStates(texts []string) (states []spec.State, err error) {
@@ -112,12 +100,12 @@ func parseStates(texts []string) (states []spec.State, err error) {
 }
 
 // parseTime reads an instant, a local date or time, or a duration before (direction -1) or after (1) now.
-func parseTime(flag, text string, now time.Time, direction time.Duration) (spec.Instant, error) {
+func parseTime(flag, text string, now time.Time, direction int64) (spec.Instant, error) {
 	if text == "" {
 		return "", nil
 	}
 	if d, err := spec.Duration(text).Parse(); err == nil {
-		return spec.Instant(now.Add(direction * d).Format(time.RFC3339Nano)), nil
+		return spec.Instant(now.Add(time.Duration(direction * int64(d))).Format(time.RFC3339Nano)), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
 		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {

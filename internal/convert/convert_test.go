@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -155,7 +156,7 @@ func FuzzCrontab(f *testing.F) {
 			return
 		}
 		checkHCL(t, d.HCL(true))
-		if text = strings.TrimPrefix(text, "\ufeff"); strings.ContainsAny(text, "<\r\xff\xfe") {
+		if text = strings.TrimPrefix(text, "\ufeff"); strings.ContainsAny(text, "<\r") || !utf8.ValidString(text) {
 			return
 		}
 		accounted := map[int]bool{}

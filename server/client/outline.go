@@ -10,7 +10,23 @@ import (
 )
 
 // Outline returns as much of the tree below a request as fits in so many lines.
-func (c *Client) Outline(ctx context.Context, id int64, lines int) (outline wire.Outline, err error) {
-	err = c.Do(ctx, http.MethodGet, requestPath(id)+"/outline", nil, &outline, Query(url.Values{"lines": {strconv.Itoa(lines)}}))
+func (c *Client) Outline(ctx context.Context, id int64, lines int) (wire.Outline, error) {
+	return c.outline(ctx, id, url.Values{"lines": {strconv.Itoa(lines)}})
+}
+
+// RequestAt returns the request at a path below another.
+func (c *Client) RequestAt(ctx context.Context, id int64, path string) (wire.Request, error) {
+	outline, err := c.outline(ctx, id, url.Values{"lines": {"2"}, "path": {path}})
+	if err != nil {
+		return wire.Request{}, err
+	}
+	return outline.Requests[0], nil
+}
+
+func (c *Client) outline(ctx context.Context, id int64, query url.Values) (outline wire.Outline, err error) {
+	err = c.Do(ctx, http.MethodGet, requestPath(id)+"/outline", nil, &outline, Query(query))
+	if err == nil && len(outline.Requests) == 0 {
+		err = wire.NotFound("request", id)
+	}
 	return outline, err
 }

@@ -17,3 +17,9 @@ type Fold struct {
 
 // Counts are numbers of requests.
 type Counts map[spec.State]int
+
+// An OutlineQuery says what to outline.
+type OutlineQuery struct {
+	Path  string `json:"path,omitempty" doc:"Start at this path below the request."`
+	Lines int    `json:"lines,omitempty" minimum:"2" maximum:"1000" doc:"The most requests and folds. Default: 100."`
+}

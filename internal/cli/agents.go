@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register(groupRuns, agentsCommand) }
+
+func agentsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "agents",
+		Short:   "List the agents' processes: which are up, and how many tasks each runs",
+		Example: "  tejun agents",
+		Args:    argsBetween(0, 0),
+	}
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		processes, err := client.Collect(c.AgentProcesses(ctx))
+		if err != nil {
+			return err
+		}
+		header := []string{"AGENT", "STATE", "HOST", "RUNNING", "POOLS", "LAST SEEN", "PROCESS"}
+		return printList(a, processes, "There is no agent that you may read.", header, agentRow)
+	})
+}
+
+func agentRow(p wire.AgentProcess) []cell {
+	state := cell{"✗ " + p.State, red}
+	if p.State == "up" {
+		state = cell{"● up", green}
+	}
+	seen := ""
+	if !p.SeenAt.IsZero() {
+		seen = length(time.Since(p.SeenAt)) + " ago"
+	}
+	pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool string) bool { return pool == wire.NoSlot })
+	return append([]cell{{p.Agent, plain}, state}, cells(p.Host, figure(p.Running), strings.Join(pools, ","), seen, p.Process)...)
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+func init() { register(groupRuns, locksCommand) }
+
+func locksCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "locks",
+		Short:   "List who holds each lock, and who waits for it",
+		Example: "  tejun locks",
+		Args:    argsBetween(0, 0),
+	}
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		claims, err := client.Collect(c.Locks(ctx))
+		if err != nil {
+			return err
+		}
+		header := []string{"LOCKS", "CLAIM", "RUN", "STEP", "STATE", "SINCE"}
+		return printList(a, claims, "No run that you may read holds a lock or waits for one.", header, lockRow)
+	})
+}
+
+func lockRow(claim wire.LockClaim) []cell {
+	r := claim.Request
+	standing, since := cell{"waits", yellow}, r.CreatedAt
+	if claim.Held {
+		standing = cell{"holds", green}
+	}
+	if claim.Held && !r.StartedAt.IsZero() {
+		since = r.StartedAt
+	}
+	locks := make([]string, len(claim.Locks))
+	for i, lock := range claim.Locks {
+		locks[i] = lockName(lock)
+	}
+	return []cell{{some(locks), plain}, standing, {strconv.FormatInt(r.RootID, 10), plain}, {title(r), plain}, stateCell(r.State), {clock(since), plain}}
+}
+
+func lockName(lock wire.ClaimedLock) string {
+	name := lock.Name
+	if name == "" {
+		name = "all of " + lock.Target
+	} else if lock.Target != "" {
+		name += " on " + lock.Target
+	}
+	if lock.Limit > 1 {
+		name += fmt.Sprintf(" (limit %d)", lock.Limit)
+	}
+	return name
+}

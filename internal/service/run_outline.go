@@ -1,0 +1,47 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/outline"
+	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const defaultOutlineLines = 100
+
+// Outline returns as much of the tree below a request as fits a screen.
+func (s *Service) Outline(ctx context.Context, caller access.Caller, id int64, query wire.OutlineQuery) (wire.Outline, error) {
+	top, err := s.findRequest(ctx, caller, id)
+	if err != nil {
+		return wire.Outline{}, err
+	}
+	if path := strings.Trim(top.Path+"/"+query.Path, "/"); path != top.Path {
+		if id, err = s.store.RequestAt(ctx, top.Run, path); err != nil {
+			return wire.Outline{}, err
+		} else if id == 0 {
+			return wire.Outline{}, wire.Problemf(http.StatusNotFound, "run %d has started no step at %.200q", top.Run, path)
+		}
+	}
+	nodes, err := s.store.OutlineNodes(ctx, top.Run)
+	if err != nil {
+		return wire.Outline{}, err
+	}
+	choice := outline.Choose(nodes, id, cmp.Or(query.Lines, defaultOutlineLines))
+	stored, err := s.store.RequestsByID(ctx, choice.IDs)
+	if err != nil {
+		return wire.Outline{}, err
+	}
+	// Ids are in no order where several servers have advanced the run.
+	slices.SortFunc(stored, func(a, b store.StoredRequest) int { return cmp.Compare(a.Seq, b.Seq) })
+	shown, err := s.show(ctx, caller, stored)
+	if err == nil {
+		err = s.explainQueues(ctx, stored, shown)
+	}
+	return wire.Outline{Requests: shown, Folds: choice.Folds, Leaves: choice.Leaves}, err
+}
