@@ -84,7 +84,7 @@ func TestALiveViewWritesOverItselfAndNeverWraps(t *testing.T) {
 	view := liveView{screen: newScreen(&out)}
 	view.draw([]string{"one", "a long line"}, 6)
 	view.draw(nil, 6)
-	if want := "one\x1b[K\na lo…\x1b[K\n\x1b[J\r\x1b[2A\x1b[J"; out.String() != want {
+	if want := "one\x1b[K\na lo…\x1b[K\n\r\x1b[2A\x1b[2M"; out.String() != want {
 		t.Errorf("got %q", out.String())
 	}
 }

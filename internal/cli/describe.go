@@ -117,13 +117,18 @@ func counted(n int, noun string) string {
 // shorten keeps a text that shares its line with others from flooding the screen.
 func shorten(text string) string { return ansi.Truncate(clean(text), 160, "…") }
 
-// some lists the first few of some texts.
+// some lists as many texts as fit on a line, and counts the rest.
 func some(texts []string) string { return firstOf(texts, len(texts)) }
 
 // firstOf is some, for texts that are themselves only the first of a larger count.
 func firstOf(texts []string, count int) string {
-	const few = 8
-	texts = texts[:min(len(texts), few)]
+	room := 70
+	for i, text := range texts {
+		if room -= len(text) + len(", "); room < 0 && i > 0 {
+			texts = texts[:i]
+			break
+		}
+	}
 	if count > len(texts) {
 		return fmt.Sprintf("%s and %s more", strings.Join(texts, ", "), figure(count-len(texts)))
 	}

@@ -104,9 +104,6 @@ type liveView struct {
 
 // draw makes one write, and clears after the text, not before it, so nothing flickers.
 func (v *liveView) draw(lines []string, width int) {
-	if v.height == 0 && len(lines) == 0 {
-		return
-	}
 	var frame strings.Builder
 	if v.height > 0 {
 		frame.WriteString("\r" + ansi.CursorUp(v.height))
@@ -114,7 +111,10 @@ func (v *liveView) draw(lines []string, width int) {
 	for _, line := range lines {
 		frame.WriteString(ansi.Truncate(line, width-1, "…") + ansi.EraseLineRight + "\n")
 	}
-	v.screen.printf("%s%s", frame.String(), ansi.EraseScreenBelow)
+	if v.height > len(lines) {
+		frame.WriteString(ansi.DeleteLine(v.height - len(lines)))
+	}
+	v.screen.printf("%s", frame.String())
 	v.height = len(lines)
 }
 
