@@ -43,5 +43,8 @@ func (s *Service) Outline(ctx context.Context, caller access.Caller, id int64, q
 	if err == nil {
 		err = s.explainQueues(ctx, stored, shown)
 	}
+	for i := range shown {
+		shown[i].ListValues, shown[i].InputList, shown[i].OutputList = nil, nil, nil
+	}
 	return wire.Outline{Requests: shown, Folds: choice.Folds, Leaves: choice.Leaves}, err
 }

@@ -20,7 +20,7 @@ func (c *Client) RequestAt(ctx context.Context, id int64, path string) (wire.Req
 	if err != nil {
 		return wire.Request{}, err
 	}
-	return outline.Requests[0], nil
+	return c.Request(ctx, outline.Requests[0].ID)
 }
 
 func (c *Client) outline(ctx context.Context, id int64, query url.Values) (outline wire.Outline, err error) {

@@ -4,7 +4,7 @@ import "github.com/tejun-scheduler/tejun/server/spec"
 
 // An Outline is as much of the tree below a request as fits a screen: first what failed, waits or runs.
 type Outline struct {
-	Requests []Request `json:"requests" doc:"The request itself, then some of those below it, parents first."`
+	Requests []Request `json:"requests" doc:"The request itself, then some of those below it, parents first. Their lists, which may be long, are left out."`
 	Folds    []Fold    `json:"folds,omitempty" doc:"The children that are left out."`
 	Leaves   Counts    `json:"leaves" doc:"Every request of the tree that has no children, by state."`
 }
