@@ -54,12 +54,14 @@ type state struct {
 
 	wantWork, wantCheck bool
 	draining            bool
+	diskFull            bool          // it claims nothing meanwhile
 	executing           int           // tasks under way
 	receiving           int           // claims that are the receiving end of a transfer
 	checked             chan struct{} // closed, and replaced, by each check
 	heartbeat           time.Duration
 	logCap              int64
 	dropNudges          func() // makes the stream start again
+	nudgesFrom          string // the stream's server
 }
 
 // Run works until ctx ends. It then claims no more, and returns once it has finished and reported

@@ -78,7 +78,7 @@ func TestAnOldClaimIsConfirmedBeforeItStarts(t *testing.T) {
 	var frozenFor atomic.Int64
 	p.start(p.config(), func(a *agent) { a.now = func() time.Time { return time.Now().Add(time.Duration(frozenFor.Load())) } })
 	c := p.next()
-	frozenFor.Store(int64(staleAfter + time.Second))
+	frozenFor.Store(int64(31 * time.Second))
 	c.reply <- wire.Orders{Start: []wire.Assignment{script(1, "touch "+dir+"/1"), script(2, "touch "+dir+"/2")}}
 	if c = p.next(); !c.Check || len(c.Held) != 2 || exists(dir+"/1") {
 		t.Errorf("got %+v", c.Exchange)

@@ -35,9 +35,13 @@ func (a *agent) exchangeUntilGone() error {
 			<-a.wake
 			continue
 		}
-		sent := a.now()
-		orders, err := a.client.Exchange(a.life, call, a.timeout(size, link.failures))
+		sent, url := a.now(), a.client.URL()
+		timeout := a.timeout(size, link.timeouts)
+		orders, err := a.client.Exchange(a.life, call, timeout)
 		if err != nil {
+			if a.now().Sub(sent) >= timeout {
+				link.timeouts++
+			}
 			if stop, err := a.failed(&link, err); stop {
 				return err
 			}
@@ -45,9 +49,10 @@ func (a *agent) exchangeUntilGone() error {
 		}
 		if link.failures != 0 {
 			a.log.Info("agent is connected", "url", a.client.URL(), "process", a.process)
-			link.failures, link.idleSince = 0, time.Time{}
+			link.failures, link.timeouts, link.idleSince = 0, 0, time.Time{}
 			link.pace.Reset()
 		}
+		a.followWithNudges(url)
 		a.acknowledge(len(call.Results))
 		if call.Gone {
 			return nil
@@ -92,10 +97,10 @@ func (a *agent) nextCall() (call *wire.Exchange, size int) {
 }
 
 // timeout gives up on a hung server well before the others would count this process lost. It grows
-// with each failure, so that a server that is only slow is heard in the end.
-func (a *agent) timeout(size, failures int) time.Duration {
+// each time that a call to every server has run out, so that one that is only slow is heard in the end.
+func (a *agent) timeout(size, timeouts int) time.Duration {
 	base := min(max(a.heartbeat, 2*time.Second), 15*time.Second)
-	return (base + time.Duration(size>>20)*time.Second) * time.Duration(1+min(max(failures, 0), 7))
+	return (base + time.Duration(size>>20)*time.Second) * time.Duration(1+min(timeouts/a.client.Servers(), 7))
 }
 
 func (a *agent) acknowledge(count int) {
@@ -117,6 +122,7 @@ func (a *agent) acknowledge(count int) {
 // A link is how the calls have been going.
 type link struct {
 	failures  int // in a row; -1 before the first call
+	timeouts  int // among those
 	pace      *backoff.Pace
 	idleSince time.Time // when it first failed with nothing else left to do
 }
@@ -145,7 +151,7 @@ func (a *agent) failed(link *link, err error) (stop bool, _ error) {
 	switch {
 	case idle && refused:
 		return true, fmt.Errorf("the server refuses this agent: %w", err)
-	case idle && unsent == 0 && link.failures > len(a.config.Client.URLs):
+	case idle && unsent == 0 && link.failures > a.client.Servers():
 		return true, nil
 	case idle && time.Since(link.idleSince) > partingPatience:
 		return true, fmt.Errorf("%d attempts are not reported, and will be when the agent next starts in %s: %w", unsent, a.dir.path, err)

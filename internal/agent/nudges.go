@@ -24,7 +24,7 @@ func (a *agent) listenOnce() (heard bool) {
 	ctx, drop := context.WithCancel(a.life)
 	defer drop()
 	a.mu.Lock()
-	a.dropNudges = drop
+	a.dropNudges, a.nudgesFrom = drop, a.client.URL()
 	silence := time.AfterFunc(a.longestSilence(), drop)
 	a.mu.Unlock()
 	defer silence.Stop()
@@ -42,6 +42,15 @@ func (a *agent) listenOnce() (heard bool) {
 		})
 	}
 	return heard
+}
+
+// followWithNudges moves the stream to the server that takes the exchanges: no other knows of the free slots.
+func (a *agent) followWithNudges(url string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.nudgesFrom != url {
+		a.dropNudges()
+	}
 }
 
 func (s *state) longestSilence() time.Duration { return 2*s.heartbeat + time.Second }

@@ -12,8 +12,8 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// staleAfter is the age at which a claim may have been given up by the servers.
-const staleAfter = 30 * time.Second
+// staleAfter is the age at which a claim may have been given up by the servers: they wait for six heartbeats.
+func (s *state) staleAfter() time.Duration { return max(3*s.heartbeat, time.Second) }
 
 // launch records a group of claims with one sync, and then starts them.
 func (a *agent) launch(claims []*claim) {
@@ -27,7 +27,7 @@ func (a *agent) launch(claims []*claim) {
 		}
 		err := a.journal.commit(starts...)
 		if err != nil {
-			a.log.Error("agent cannot write its journal, so it starts no task", "error", err)
+			a.diskFails(err)
 		}
 		for _, c := range claims[1:] {
 			a.workers.Go(func() { a.work(c, err) })
@@ -52,6 +52,9 @@ func (a *agent) work(c *claim, unrecorded error) {
 		}})
 		a.executed()
 	}
+	if result.State == spec.Aborted {
+		a.suspectDisk()
+	}
 	result.Released = result.State == spec.Aborted && errors.Is(context.Cause(c.ctx), errReleased)
 	a.finish(c, result, log)
 }
@@ -61,7 +64,7 @@ func (a *agent) work(c *claim, unrecorded error) {
 func (a *agent) confirm(c *claim) error {
 	for {
 		a.mu.Lock()
-		fresh, checked := c.ctx.Err() == nil && age(c.confirmed, a.now()) <= staleAfter, a.checked
+		fresh, checked := c.ctx.Err() == nil && age(c.confirmed, a.now()) <= a.staleAfter(), a.checked
 		if fresh {
 			a.executing++
 		}

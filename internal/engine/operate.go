@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -21,6 +22,19 @@ func (r *Run) Operate(id int64, operation wire.Operation, user, reason string) e
 	err := r.operate(n, operation, by)
 	r.settle()
 	return err
+}
+
+// keptOperations bounds how many keys a request remembers.
+const keptOperations = 32
+
+// Applied reports whether the operation with a key has been applied to the request.
+func (r *Record) Applied(key string) bool { return slices.Contains(r.more().Operations, key) }
+
+// NoteApplied makes Applied true of a key, so that a call which comes twice, or late, undoes no later one.
+func (r *Run) NoteApplied(n *Node, key string) {
+	more := n.edit()
+	more.Operations = append(more.Operations[max(0, len(more.Operations)+1-keptOperations):], key)
+	r.touch(n)
 }
 
 func (r *Run) operate(n *Node, operation wire.Operation, by string) error {

@@ -125,6 +125,8 @@ type More struct {
 	Claim  *lock.Claim `json:"claim,omitempty"`  // until it ends
 	Rivals []int64     `json:"rivals,omitempty"` // the runs that kept it from a lock
 
+	Operations []string `json:"operations,omitempty"` // the keys of the latest that were applied to it
+
 	Attempts    []wire.Attempt    `json:"attempts,omitempty"`
 	Set         Values            `json:"set,omitempty"` // the lines of each set.NAME
 	Subrequests []wire.Subrequest `json:"subrequests,omitempty"`

@@ -26,7 +26,11 @@ func (b *batch) decideLocks() {
 		}
 		b.load(runs)
 		for _, verdict := range verdicts {
-			b.run(verdict.Run).Decided(verdict)
+			// The table may have been read after the run, and know a request that the copy lacks: it needs its guard.
+			delete(b.fresh, verdict.Run)
+			if run := b.run(verdict.Run); run != nil {
+				run.Decided(verdict)
+			}
 		}
 	}
 }

@@ -143,7 +143,7 @@ func (s *Scheduler) setUp(pulses []store.AgentProcess, asked time.Time) {
 
 // lose ends the attempts of a process that has fallen silent.
 func (s *Scheduler) lose(ctx context.Context, p store.AgentProcess) error {
-	held, err := s.store.HeldAttempts(ctx, p.Key)
+	held, err := s.store.HeldInSilence(ctx, p)
 	if err != nil {
 		return err
 	}

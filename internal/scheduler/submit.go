@@ -85,7 +85,8 @@ func (s *Scheduler) Start(ctx context.Context, runs []*Admitted, with func(*stor
 }
 
 // Operate applies hold, resume, terminate, cancel, approve or reject to a request of a run.
-func (s *Scheduler) Operate(ctx context.Context, runID, id int64, operation wire.Operation, user, reason string) (wire.Request, error) {
+// Of calls with the same key, if it is not empty, only the first has an effect.
+func (s *Scheduler) Operate(ctx context.Context, runID, id int64, operation wire.Operation, user, reason, key string) (wire.Request, error) {
 	var request wire.Request
 	err := s.do(ctx, &command{
 		runs: []int64{runID},
@@ -94,8 +95,14 @@ func (s *Scheduler) Operate(ctx context.Context, runID, id int64, operation wire
 			if run == nil {
 				return wire.NotFound("request", id)
 			}
+			if n := run.Node(id); n != nil && n.Applied(key) {
+				return nil
+			}
 			if err := run.Operate(id, operation, user, reason); err != nil {
 				return err
+			}
+			if key != "" {
+				run.NoteApplied(run.Node(id), key)
 			}
 			b.audit(user, string(operation), run, strings.TrimSuffix(fmt.Sprintf("request %d: %s", id, reason), ": "))
 			return nil

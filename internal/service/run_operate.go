@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"encoding/hex"
+	"fmt"
 	"net/http"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
@@ -13,7 +15,7 @@ import (
 const maxReasonBytes = 4096
 
 // Operate applies an operation. It returns the request or, for restart, resubmit and rerun, the new
-// root; a call of one of those that repeats a key gets the run of the first.
+// root. A call that repeats a key does nothing more, and gets the request or the run of the first.
 func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, operation wire.Operation, options wire.Options, key string) (wire.Request, error) {
 	request, err := s.findRequest(ctx, caller, id)
 	if err != nil {
@@ -21,6 +23,10 @@ func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, o
 	}
 	if err := checkOptions(operation, options); err != nil {
 		return wire.Request{}, err
+	}
+	mark := s.markOf(caller, operation, key)
+	if request.Applied(mark) {
+		return s.Request(ctx, caller, id, 0)
 	}
 	if err := s.requireOperation(ctx, caller, request, operation, options); err != nil {
 		return wire.Request{}, err
@@ -30,7 +36,15 @@ func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, o
 			return s.admitAgain(ctx, caller, request, operation, options)
 		})
 	}
-	return s.scheduler.Operate(ctx, request.Run, id, operation, caller.User, options.Reason)
+	return s.scheduler.Operate(ctx, request.Run, id, operation, caller.User, options.Reason, mark)
+}
+
+// markOf is what a request remembers of an Idempotency-Key.
+func (s *Service) markOf(caller access.Caller, operation wire.Operation, key string) string {
+	if key == "" {
+		return ""
+	}
+	return hex.EncodeToString(s.keyring.Digest(fmt.Appendf(nil, "%s %s %s", caller.User, operation, key))[:8])
 }
 
 func checkOptions(operation wire.Operation, options wire.Options) error {

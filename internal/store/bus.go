@@ -104,8 +104,14 @@ func (b *bus) pack(messages map[message]struct{}) (packets []string) {
 	return append(packets, string(packet))
 }
 
-func (s *Store) receive(ctx context.Context) {
-	listener := pq.NewListener(s.url, retryInterval, time.Second, nil)
+func (s *Store) receive(ctx context.Context, patience time.Duration) {
+	// A connection that hangs is given up, since not even the pings are answered.
+	listener := pq.NewDialListener(&dialer{patience: patience}, s.url, retryInterval, time.Second, nil)
+	go func() {
+		for pause(ctx, patience/2) {
+			_ = listener.Ping()
+		}
+	}()
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	if err := listener.Listen(busChannel); err != nil {
 		return // closed, or the database allows no LISTEN: subscribers poll as well

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/lib/pq"
-
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -13,16 +11,12 @@ import (
 const bulkConnections = 4
 
 // openBulk sends []byte as it is. Otherwise lib/pq sends it in hex, for PostgreSQL to decode.
-func openBulk(config pq.Config) (*sql.DB, error) {
-	config.BinaryParameters = true
-	connector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	db := sql.OpenDB(connector)
+func openBulk(c connector) *sql.DB {
+	c.config.BinaryParameters = true
+	db := sql.OpenDB(c)
 	db.SetMaxOpenConns(bulkConnections)
 	db.SetMaxIdleConns(bulkConnections)
-	return db, nil
+	return db
 }
 
 // Holds reports whether an attempt is under way in a process.

@@ -26,7 +26,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	// goose's own lock polls, and does not cover the making of its version table.
 	return s.InTx(ctx, func(lock *Tx) error {
-		if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+		const take = `SELECT set_config('idle_in_transaction_session_timeout', '0', true), pg_advisory_xact_lock($1)`
+		if _, err := lock.ExecContext(ctx, take, migrationLock); err != nil {
 			return err
 		}
 		found, known, err := provider.GetVersions(ctx)

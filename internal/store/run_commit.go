@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -65,6 +66,9 @@ const rowsPerStatement = 4000
 // Commit stores changes, or fails whole: with a Stale error if a guard does not hold. As a rule it
 // is one statement, and so one round trip.
 func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
+	if err := s.lockTheRest(ctx, c.Guards); err != nil {
+		return err
+	}
 	first := *c
 	if len(c.Inserts)+len(c.Updates) > rowsPerStatement {
 		first.Inserts, first.Updates = nil, nil
@@ -90,7 +94,7 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 	}
 	if tx := s.tx; tx != nil {
 		s.tx = nil
-		return tx.Commit()
+		return cmp.Or(tx.Commit(), ctx.Err()) // see exec
 	}
 	return nil
 }

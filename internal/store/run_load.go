@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"unique"
 
@@ -31,8 +33,29 @@ func (s *RunSession) Lock(ctx context.Context, ids []int64) ([]Guard, error) {
 	if err := s.begin(ctx); err != nil {
 		return nil, err
 	}
-	return collect(ctx, s, guardFields,
+	guards, err := collect(ctx, s, guardFields,
 		`SELECT id, version, `+wakeMicros+` FROM run_guards WHERE id = ANY($1) ORDER BY id FOR UPDATE`, pq.Int64Array(ids))
+	s.locked = guards
+	return guards, err
+}
+
+// lockTheRest takes the guards that a commit needs and that come before some which Lock has taken.
+// To wait for those could be a deadlock, which PostgreSQL takes a second to find: it fails as Stale.
+func (s *RunSession) lockTheRest(ctx context.Context, guards []Guard) error {
+	if s.tx == nil {
+		return nil
+	}
+	var ids pq.Int64Array
+	for _, guard := range guards {
+		at, held := slices.BinarySearchFunc(s.locked, guard.ID, func(g Guard, id int64) int { return cmp.Compare(g.ID, id) })
+		if !held && at < len(s.locked) {
+			ids = append(ids, guard.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	return s.exec(ctx, `SELECT FROM run_guards WHERE id = ANY($1) FOR UPDATE NOWAIT`, ids)
 }
 
 // A RunHead is a run's guard and header. Requests that are read after it are no older.

@@ -29,10 +29,12 @@ func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) erro
 	return err
 }
 
-// Pulses reads, of each process that is not lost, no more than tells whether it is up.
+// Pulses reads, of each process that is not lost, no more than tells whether it is up. A lost one is
+// among them if it holds a claim, as a server that was frozen in mid-call may have given it one.
 func (s *Store) Pulses(ctx context.Context) ([]AgentProcess, error) {
 	return collect(ctx, s.db, func(p *AgentProcess) []any { return []any{&p.Key, &p.Agent, &p.SeenAt, &p.LeftAt} },
-		`SELECT key, agent, seen_at, left_at FROM agent_processes WHERE NOT lost`)
+		`SELECT key, agent, seen_at, left_at FROM agent_processes
+		WHERE NOT lost OR (SELECT true FROM requests WHERE process = key LIMIT 1)`)
 }
 
 // A BusyProcess is a process and how many attempts it holds.
@@ -77,8 +79,17 @@ type HeldAttempt struct {
 	State spec.State
 }
 
+func heldFields(a *HeldAttempt) []any { return []any{&a.Run, &a.Request, &a.Attempt, &a.State} }
+
+const heldAttempts = `SELECT root_id, id, attempt, state FROM requests WHERE process = $1`
+
 // HeldAttempts lists the claims of a process.
 func (s *Store) HeldAttempts(ctx context.Context, process string) ([]HeldAttempt, error) {
-	return collect(ctx, s.db, func(a *HeldAttempt) []any { return []any{&a.Run, &a.Request, &a.Attempt, &a.State} },
-		`SELECT root_id, id, attempt, state FROM requests WHERE process = $1`, process)
+	return collect(ctx, s.db, heldFields, heldAttempts, process)
+}
+
+// HeldInSilence lists the claims of a process, or none if it has been heard from since.
+func (s *Store) HeldInSilence(ctx context.Context, process AgentProcess) ([]HeldAttempt, error) {
+	return collect(ctx, s.db, heldFields,
+		heldAttempts+` AND EXISTS (SELECT FROM agent_processes WHERE key = $1 AND seen_at = $2)`, process.Key, process.SeenAt)
 }

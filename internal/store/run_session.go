@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -16,16 +17,16 @@ type RunSession struct {
 	store      *Store
 	conn       *sqlx.Conn
 	tx         *sqlx.Tx
+	locked     []Guard // by Lock, in tx
 	statements map[string]*sql.Stmt
 	commits    map[parts]string
 }
 
 // A plan is made once, perhaps while the tables are still empty, so the planner is kept from
-// choosing one that would suit only small tables. A frozen server's locks time out.
+// choosing one that would suit only small tables.
 const runSessionSettings = `
 	SET plan_cache_mode = force_generic_plan; SET jit = off;
-	SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;
-	SET idle_in_transaction_session_timeout = '15s'`
+	SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off`
 
 // RunSession makes a session, which connects when it is first used.
 func (s *Store) RunSession() *RunSession {
@@ -72,6 +73,7 @@ func (s *RunSession) rollBack() {
 
 func (s *RunSession) begin(ctx context.Context) (err error) {
 	if err = s.connect(ctx); err == nil && s.tx == nil {
+		s.locked = nil
 		s.tx, err = s.conn.BeginTxx(ctx, nil)
 	}
 	return err
@@ -99,7 +101,8 @@ func (s *RunSession) exec(ctx context.Context, text string, args ...any) error {
 	if err == nil {
 		_, err = statement.ExecContext(ctx, args...)
 	}
-	return err
+	// A statement that is cancelled while it waits for a synchronous standby "succeeds" without it.
+	return cmp.Or(err, ctx.Err())
 }
 
 // QueryContext implements querier.
@@ -145,7 +148,7 @@ func single[T any](value *T) []any { return []any{value} }
 // Stale reports whether a commit failed only because another server's came first.
 func Stale(err error) bool {
 	refusal := pq.As(err)
-	return refusal != nil && (refusal.Code == "40001" || refusal.Code == "40P01")
+	return refusal != nil && (refusal.Code == "40001" || refusal.Code == "40P01" || refusal.Code == "55P03")
 }
 
 // The ways in which a new run can clash with one that exists.

@@ -37,7 +37,10 @@ type Store struct {
 }
 
 // Open connects to PostgreSQL and brings its schema up to date.
-func Open(ctx context.Context, url string) (*Store, error) {
+func Open(ctx context.Context, url string) (*Store, error) { return open(ctx, url, silencePatience) }
+
+func open(ctx context.Context, url string, patience time.Duration) (*Store, error) {
+	url = preferPrimary(url)
 	config, err := pq.NewConfig(url)
 	if err != nil || url == "" {
 		// The driver's message may quote the password.
@@ -46,32 +49,28 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	connector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{db: sqlx.NewDb(sql.OpenDB(connector), "postgres"), url: url}
+	s := &Store{db: sqlx.NewDb(sql.OpenDB(connector{config, patience}), "postgres"), url: url}
 	s.db.SetMaxOpenConns(maxConnections)
 	s.db.SetMaxIdleConns(maxConnections)
 
 	if err := s.setClock(ctx); err != nil {
-		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
+		cause := strings.ReplaceAll(strings.TrimPrefix(err.Error(), errNoConnection.Error()+": "), "\n", "; ")
 		return nil, errors.Join(fmt.Errorf("cannot reach PostgreSQL at %s:%d: %s", config.Host, config.Port, cause), s.db.Close())
+	}
+	if err := s.requireOwnSessions(ctx); err != nil {
+		return nil, errors.Join(err, s.db.Close())
 	}
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
-
-	if s.bulk, err = openBulk(config); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
+	s.bulk = openBulk(connector{config, patience})
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	s.bus.init()
 	s.background.Go(func() { s.keepClock(background) })
 	s.background.Go(func() { s.send(background) })
-	s.background.Go(func() { s.receive(background) })
+	s.background.Go(func() { s.receive(background, patience) })
 	return s, nil
 }
 
@@ -103,6 +102,9 @@ func (s *Store) InTx(ctx context.Context, f func(tx *Tx) error) error {
 // Unavailable reports whether an error means that PostgreSQL cannot serve just now, so that the
 // same call may succeed later.
 func Unavailable(err error) bool {
+	if errors.Is(err, errNoConnection) {
+		return true
+	}
 	if refusal := pq.As(err); refusal != nil {
 		switch refusal.Code.Class() {
 		case "08", "53", "57": // connection, resources, shutting down or starting up

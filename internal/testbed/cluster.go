@@ -42,6 +42,8 @@ type Layout struct {
 	Servers     int
 	ServerFlags []string
 	DatabaseURL string // such as one of Postgres(t), or of a proxy before it
+	// OwnDatabaseURLs gives each server its own way to that database.
+	OwnDatabaseURLs []string
 }
 
 // A ClusterSite is some servers on one database, as their admin sees them.
@@ -63,9 +65,12 @@ func Cluster(t testing.TB, layout Layout) *ClusterSite {
 	token := rand.Text() + rand.Text()
 	env := []string{"TEJUN_DATABASE_URL=" + c.DatabaseURL, "TEJUN_MASTER_KEY=" + c.MasterKey, "TEJUN_BOOTSTRAP_TOKEN=" + token}
 	var urls []string
-	for range max(layout.Servers, 1) {
-		address := FreeAddress(t)
+	for i := range max(layout.Servers, 1) {
+		address := ReservedAddress(t)
 		args := append([]string{"server", "--listen", address}, layout.ServerFlags...)
+		if i < len(layout.OwnDatabaseURLs) {
+			args = append(args, "--database-url", layout.OwnDatabaseURLs[i])
+		}
 		server := newProcess(t, env, args, func() bool { return isReady("http://" + address) })
 		server.Start()
 		c.Servers, urls = append(c.Servers, server), append(urls, "http://"+address)

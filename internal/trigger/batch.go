@@ -122,7 +122,7 @@ func (d *Dispatcher) give(ctx context.Context, actor string, o order) error {
 	if o.operation == "" {
 		return d.Scheduler.Release(ctx, o.run, o.reason)
 	}
-	_, err := d.Scheduler.Operate(ctx, o.run, o.run, o.operation, actor, o.reason)
+	_, err := d.Scheduler.Operate(ctx, o.run, o.run, o.operation, actor, o.reason, "")
 	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusConflict {
 		return nil // it has ended, or been resumed, meanwhile
 	}

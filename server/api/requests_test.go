@@ -226,3 +226,15 @@ func TestListsFilterPageAndHideWhatMayNotBeRead(t *testing.T) {
 	want(finance, "")
 	want(server.Caller, "category=audit", books...)
 }
+
+func TestAnOperationThatComesAgainChangesNothing(t *testing.T) {
+	server, _ := startWithAgent(t, node.Config{})
+	other := nodetest.Start(t, server.Config)
+	id := submit(server.Caller, `{"job":"w"}`)
+	for i, call := range []struct{ operation, state string }{
+		{"hold", "HOLD"}, {"resume", "READY"}, {"resume", "READY"}, {"hold", "READY"}, {"cancel", "CANCELLED"}, {"cancel", "CANCELLED"},
+	} {
+		[]*nodetest.Server{server, other}[i%2].Call(fmt.Sprintf("POST /v1/requests/%d/%s", id, call.operation), "{}", "Idempotency-Key", "once").
+			Want(http.StatusOK, `"state":"`+call.state+`"`)
+	}
+}

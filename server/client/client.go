@@ -89,6 +89,9 @@ func (c *Client) SetToken(token string) {
 // URL is that of the server that the next call goes to.
 func (c *Client) URL() string { return c.urls[c.current.Load()] }
 
+// Servers is how many servers the client knows.
+func (c *Client) Servers() int { return len(c.urls) }
+
 // Close drops the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+// sessionSetup holds whatever the database's own defaults are. The timeouts free the locks of a server
+// that has frozen or vanished in a transaction. It returns the id of the session's backend.
+const sessionSetup = `
+	SELECT pg_backend_pid(),
+		set_config('idle_in_transaction_session_timeout', '15s', false),
+		set_config('tcp_user_timeout', '15s', false),
+		set_config('default_transaction_isolation', 'read committed', false),
+		set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`
+
+// errNoConnection marks each failure to connect, whatever its cause, as one that may pass.
+var errNoConnection = errors.New("no connection")
+
+// A connector makes sessions that are set up for Tejun, and that cannot hang for ever.
+type connector struct {
+	config   pq.Config
+	patience time.Duration // see watchedConn
+}
+
+func (connector) Driver() driver.Driver { return &pq.Driver{} }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	session, socket, err := c.open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
+	}
+	backend, err := firstValue(ctx, session, sessionSetup)
+	if err != nil {
+		_ = session.Close()
+		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
+	}
+	socket.atWork = func() (bool, error) { return c.atWork(backend) }
+	return session, nil
+}
+
+func (c connector) open(ctx context.Context) (driver.Conn, *watchedConn, error) {
+	plain, err := pq.NewConnectorConfig(c.config)
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &dialer{patience: c.patience}
+	plain.Dialer(d)
+	session, err := plain.Connect(ctx)
+	return session, d.last.Load(), err
+}
+
+// atWork asks, through a new session, whether a backend is running a statement or waiting for a lock.
+func (c connector) atWork(backend driver.Value) (bool, error) {
+	ctx := context.Background() // each step of it has a time limit of its own
+	session, _, err := c.open(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer session.Close()
+	working, err := firstValue(ctx, session, fmt.Sprintf(`
+		SELECT EXISTS (SELECT FROM pg_stat_activity WHERE pid = %d AND pid <> pg_backend_pid()
+			AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client')`, backend))
+	return working == true, err
+}
+
+func firstValue(ctx context.Context, session driver.Conn, query string) (driver.Value, error) {
+	rows, err := session.(driver.QueryerContext).QueryContext(ctx, query, nil)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]driver.Value, len(rows.Columns()))
+	err = errors.Join(rows.Next(values), rows.Close())
+	return values[0], err
+}
+
+// preferPrimary has a URL that lists several hosts lead to the one that takes writes, unless it says otherwise.
+func preferPrimary(url string) string {
+	const option = "target_session_attrs=read-write"
+	config, err := pq.NewConfig(url)
+	switch {
+	case err != nil || len(config.Multi) == 0 || config.TargetSessionAttrs != "":
+		return url
+	case !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://"):
+		return url + " " + option
+	case strings.Contains(url, "?"):
+		return url + "&" + option
+	}
+	return url + "?" + option
+}
+
+// requireOwnSessions refuses a pooler that lends a backend for a transaction at a time. Behind one,
+// two connections share a backend, or one changes its backend.
+func (s *Store) requireOwnSessions(ctx context.Context) error {
+	var conns [2]*sql.Conn
+	for i := range conns {
+		conn, err := s.db.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		conns[i] = conn
+	}
+	var backends [6]int
+	for i := range backends {
+		if err := conns[i%2].QueryRowContext(ctx, `SELECT pg_backend_pid()`).Scan(&backends[i]); err != nil {
+			return err
+		}
+		if backends[i] != backends[i%2] || backends[0] == backends[1] {
+			return errors.New("the database URL leads to a pooler in transaction or statement mode, which would lose Tejun's " +
+				"prepared statements, session settings and LISTEN; set pool_mode = session, or connect to PostgreSQL itself")
+		}
+	}
+	return nil
+}

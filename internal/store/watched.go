@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	silencePatience = 4 * time.Second
+	// mostDoubts is how often in a row nobody may be able to say whether a silent backend is at work.
+	mostDoubts = 3
+)
+
+// A dialer makes watched connections.
+type dialer struct {
+	patience time.Duration
+	last     atomic.Pointer[watchedConn]
+}
+
+func (d *dialer) Dial(network, address string) (net.Conn, error) {
+	return d.DialContext(context.Background(), network, address)
+}
+
+func (d *dialer) DialTimeout(network, address string, _ time.Duration) (net.Conn, error) {
+	return d.Dial(network, address) // the driver prefers DialContext
+}
+
+func (d *dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	watched := &watchedConn{Conn: conn, patience: d.patience}
+	d.last.Store(watched)
+	return watched, nil
+}
+
+// A watchedConn fails when its other end has gone silent, as it does behind a proxy or a firewall that
+// has forgotten it. The driver would wait for ever: a context that ends only sends a cancel request.
+// A fixed time limit would break long statements, so after each spell of patience it asks whether its
+// backend is at work.
+type watchedConn struct {
+	net.Conn
+	patience time.Duration
+	atWork   func() (bool, error) // nil: no reply takes long
+	limited  atomic.Bool          // the driver has set a deadline of its own, to connect
+}
+
+func (c *watchedConn) SetDeadline(deadline time.Time) error {
+	c.limited.Store(!deadline.IsZero())
+	return c.Conn.SetDeadline(deadline)
+}
+
+func (c *watchedConn) Read(p []byte) (n int, err error) {
+	if c.limited.Load() {
+		return c.Conn.Read(p)
+	}
+	for s := (silence{watchedConn: c}); ; {
+		_ = c.SetReadDeadline(s.deadline()) // if it is closed, the read says so
+		if n, err = c.Conn.Read(p); !s.bearable(err) {
+			return n, err
+		}
+	}
+}
+
+func (c *watchedConn) Write(p []byte) (written int, err error) {
+	if c.limited.Load() {
+		return c.Conn.Write(p)
+	}
+	for s := (silence{watchedConn: c}); ; {
+		_ = c.SetWriteDeadline(s.deadline())
+		n, err := c.Conn.Write(p[written:])
+		if written += n; n > 0 {
+			s = silence{watchedConn: c}
+		}
+		if !s.bearable(err) {
+			return written, err
+		}
+	}
+}
+
+// A silence is the wait of one read or write.
+type silence struct {
+	*watchedConn
+	doubts     int
+	lastChance bool // the backend is not at work, but its reply may be on the way
+}
+
+func (s *silence) deadline() time.Time {
+	if s.lastChance {
+		return time.Now().Add(s.patience / 4)
+	}
+	return time.Now().Add(s.patience)
+}
+
+// bearable reports whether to go on waiting after an error. If the wait is given up, it closes the connection.
+func (s *silence) bearable(err error) bool {
+	switch {
+	case !errors.Is(err, os.ErrDeadlineExceeded):
+		return false
+	case s.lastChance:
+		_ = s.Close()
+		return false
+	case s.atWork == nil:
+		s.lastChance = true
+		return true
+	}
+	if working, err := s.atWork(); err == nil {
+		s.doubts, s.lastChance = 0, !working
+	} else {
+		s.doubts++
+		s.lastChance = s.doubts == mostDoubts
+	}
+	return true
+}

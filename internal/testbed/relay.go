@@ -1,0 +1,107 @@
+//go:build unix
+
+package testbed
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+)
+
+// ReservedAddress is a FreeAddress that no other test is given while its listener is down. On Linux
+// a socket that is bound but does not listen keeps the port, and yet lets a listener have it.
+func ReservedAddress(t testing.TB) string {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		return FreeAddress(t)
+	}
+	syscall.ForkLock.RLock()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	syscall.CloseOnExec(socket)
+	syscall.ForkLock.RUnlock()
+	check(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	check(t, syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	check(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	bound, err := syscall.Getsockname(socket)
+	check(t, err)
+	return fmt.Sprintf("127.0.0.1:%d", bound.(*syscall.SockaddrInet4).Port)
+}
+
+// A Relay puts a private PostgreSQL, which has only a Unix socket, on a port of loopback.
+type Relay struct {
+	Address string
+	url     url.URL
+	hangs   atomic.Int64
+}
+
+// NewRelay relays to the PostgreSQL of a URL.
+func NewRelay(t testing.TB, databaseURL string) *Relay {
+	t.Helper()
+	parsed, err := url.Parse(databaseURL)
+	check(t, err)
+	socket := filepath.Join(parsed.Query().Get("host"), ".s.PGSQL."+parsed.Query().Get("port"))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	r := &Relay{Address: listener.Addr().String(), url: *parsed}
+	var open sync.Map
+	t.Cleanup(func() {
+		_ = listener.Close()
+		for conn := range open.Range {
+			_ = conn.(net.Conn).Close()
+		}
+	})
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			server, err := net.Dial("unix", socket)
+			if err != nil {
+				_ = client.Close()
+				continue
+			}
+			born := r.hangs.Load()
+			for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
+				open.Store(to, nil)
+				go func() {
+					if r.pass(from, to, born) {
+						_ = to.Close()
+						open.Delete(to)
+					}
+				}()
+			}
+		}
+	}()
+	return r
+}
+
+// pass copies until either end is closed, and reports false if the connection has hung.
+func (r *Relay) pass(from, to net.Conn, born int64) bool {
+	for buffer := make([]byte, 32<<10); ; {
+		n, err := from.Read(buffer)
+		if r.hangs.Load() != born {
+			return false
+		}
+		if _, failure := to.Write(buffer[:n]); err != nil || failure != nil {
+			return true
+		}
+	}
+}
+
+// Hang makes the connections that are open pass nothing more, not even their end. New ones work.
+func (r *Relay) Hang() { r.hangs.Add(1) }
+
+// URL is that of the database at an address: the relay's own, or one that leads to it.
+func (r *Relay) URL(address string) string {
+	through := r.url
+	through.Host, through.RawQuery = address, "sslmode=disable"
+	return through.String()
+}
