@@ -152,6 +152,9 @@ func TestWithNoJournalNothingStarts(t *testing.T) {
 	})
 	p.give(script(1, "touch "+ran))
 	c := p.next()
+	for ; len(c.Results) == 0; c = p.next() {
+		c.reply <- wire.Orders{}
+	}
 	if got := c.Results[0]; got.State != spec.Aborted || !strings.Contains(got.Reason, "journal") || exists(ran) {
 		t.Errorf("got %+v", got)
 	}
