@@ -49,11 +49,11 @@ func examples(t *testing.T, patterns ...string) string {
 
 // applyExamples applies the example of every resource: together they are one configuration.
 func (s site) applyExamples() *workspace {
-	config := examples(s.t, "functions/*/*.tf", "ephemeral-resources/*/*.tf")
+	patterns := []string{"functions/*/*.tf", "ephemeral-resources/*/*.tf"}
 	for _, kind := range spec.Kinds {
-		config += examples(s.t, "resources/"+typeOf(kind)+"/resource.tf")
+		patterns = append(patterns, "resources/"+typeOf(kind)+"/resource.tf")
 	}
-	w := s.workspace(config)
+	w := s.workspace(examples(s.t, patterns...))
 	w.write("header.tf", examples(s.t, "provider/provider.tf"))
 	w.env = append(w.env, "TF_VAR_ledger_password=p", "TF_VAR_ledger_dsn=postgres://db/ledger", "TF_VAR_slack_url=http://127.0.0.1:1/")
 	w.apply()

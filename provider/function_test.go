@@ -2,6 +2,8 @@ package provider_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/tejun-scheduler/tejun/internal/testbed"
@@ -68,11 +70,11 @@ func TestFunctionsNameWhatIsWrong(t *testing.T) {
 		{`next_fires(` + daily + `, ` + now + `, 1000000)`, `from 1 to 10000`},
 		{`holiday_dates("2027-01-01,a\n2027-02-30,b\n")`, `line 2`},
 	}
-	config := ""
+	var config strings.Builder
 	for i, call := range calls {
-		config += "output \"" + string(rune('a'+i)) + "\" { value = provider::tejun::" + call[0] + " }\n"
+		fmt.Fprintf(&config, "output \"call%d\" { value = provider::tejun::%s }\n", i, call[0])
 	}
-	output := newWorkspace(t, oldest, testbed.Provider(t), config).fails("plan")
+	output := newWorkspace(t, oldest, testbed.Provider(t), config.String()).fails("plan")
 	for _, call := range calls {
 		says(t, output, call[1])
 	}

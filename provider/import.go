@@ -44,27 +44,14 @@ func (r *definitionResource) ImportState(ctx context.Context, req resource.Impor
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte("true"))...)
 }
 
-// ModifyPlan undoes a habit of generated configurations: they write a string that holds JSON, such
-// as an HTTP body, as a call of jsonencode, which loses its spacing and the order of its keys.
-func (r *definitionResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if mark, _ := req.Private.GetKey(ctx, importedKey); mark == nil || req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
-		return
-	}
-	resp.Plan.Raw, _ = tftypes.Transform(req.Plan.Raw, func(at *tftypes.AttributePath, planned tftypes.Value) (tftypes.Value, error) {
-		if _, isAttribute := at.LastStep().(tftypes.AttributeName); isAttribute {
-			found, _, err := tftypes.WalkAttributePath(req.State.Raw, at)
-			if prior, is := found.(tftypes.Value); err == nil && is && reencodes(prior, planned) {
-				return prior, nil
-			}
-		}
-		return planned, nil
-	})
-	if r.document(resp.Plan.Raw).Without("version").Equal(r.document(req.State.Raw).Without("version")) {
-		resp.Plan.Raw = req.State.Raw
-	}
+// wasImported reads the mark from private state, which the framework keeps as a JSON object.
+func wasImported(private []byte) bool {
+	var marks map[string]json.RawMessage
+	return json.Unmarshal(private, &marks) == nil && marks[importedKey] != nil
 }
 
-// reencodes reports whether planned is jsonencode(jsondecode(prior)), of an object or a list.
+// reencodes reports whether planned is jsonencode(jsondecode(prior)). A generated configuration
+// writes a string that holds JSON, such as an HTTP body, that way, and loses its spacing and order.
 func reencodes(prior, planned tftypes.Value) bool {
 	var before, after string
 	var decoded ctyjson.SimpleJSONValue

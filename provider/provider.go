@@ -69,9 +69,6 @@ func (p *tejunProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 func (p *tejunProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
 		p.connection.Store(nil)
-		if req.ClientCapabilities.DeferralAllowed {
-			resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
-		}
 		return
 	}
 	var config struct {

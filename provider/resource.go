@@ -10,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -19,7 +17,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/client"
 )
 
-// A definitionResource manages one definition. Its configuration is validated in server.go.
+// A definitionResource manages one definition. It is validated in server.go, and planned in plan.go.
 type definitionResource struct{ *collection }
 
 var identityType = tftypes.Object{AttributeTypes: map[string]tftypes.Type{"name": tftypes.String}}
@@ -34,9 +32,6 @@ func (r *definitionResource) Metadata(_ context.Context, _ resource.MetadataRequ
 
 func (r *definitionResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes, blocks := r.shape.Schema()
-	name := attributes["name"].(schema.StringAttribute)
-	name.PlanModifiers = []planmodifier.String{stringplanmodifier.RequiresReplace()}
-	attributes["name"] = name
 	resp.Schema = schema.Schema{MarkdownDescription: r.kind.Doc(), Attributes: attributes, Blocks: blocks}
 }
 

@@ -10,11 +10,13 @@ import (
 )
 
 type frameworkServer interface {
-	tfprotov6.ProviderServerWithListResource
+	tfprotov6.ProviderServer
+	tfprotov6.ListResourceServer
 	tfprotov6.ActionServer
 }
 
-// A server is the framework's, but for the calls that it answers itself here and in shortcuts.go.
+// A server is the framework's, but for the calls that it answers itself here, in plan.go and in
+// shortcuts.go.
 type server struct {
 	frameworkServer
 	collections map[string]*collection // by the resource's type

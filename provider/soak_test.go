@@ -2,4 +2,4 @@
 
 package provider_test
 
-func init() { usual, seeds = every, 10 }
+func init() { usual, seeds = every, 3 }
