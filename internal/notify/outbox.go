@@ -175,7 +175,7 @@ func (o *Outbox) send(ctx context.Context, entry *catalog.Entry, d store.Deliver
 }
 
 func (o *Outbox) warn(ctx context.Context, err error) {
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !store.Unavailable(err) { // the scheduler tells of an outage
 		o.Logger.Warn("the outbox cannot use the database", "error", err)
 	}
 }

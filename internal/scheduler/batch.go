@@ -69,7 +69,7 @@ func (b *batch) gather() {
 		}
 		b.gatherRequests(run)
 		for _, event := range run.Changes.Events {
-			if b.anyoneListens() {
+			if run.Header.Trigger != "" || b.anyoneListens() { // a deleted trigger may still have runs queued
 				c.Events = append(c.Events, store.RunEvent{Event: event, Run: run.Run})
 			}
 		}

@@ -142,7 +142,7 @@ func (d *Dispatcher) Turned() <-chan struct{} {
 }
 
 func (d *Dispatcher) warn(ctx context.Context, what string, err error, attributes ...any) {
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !store.Unavailable(err) { // the scheduler tells of an outage
 		d.Logger.Warn(what, append(attributes, "error", err)...)
 	}
 }
