@@ -113,7 +113,7 @@ func (s *JobSet) Links() []StepLinks {
 	}
 	links := make([]StepLinks, len(s.Steps))
 	index[LinkNext], index[LinkStop] = -1, -1
-	for i := len(s.Steps) - 1; i >= 0; i-- {
+	for i := range slices.Backward(links) {
 		for n, ended := range linkStates {
 			next, found := index[s.Link(i, ended)]
 			if !found {

@@ -20,11 +20,12 @@ func (c *checker) parameters(parameters []Parameter, all declarations) {
 		if _, err := p.compile(); err != nil {
 			c.failf(at+".pattern", "%v", err)
 		}
-		if p.Secret {
+		switch {
+		case p.Secret:
 			c.forbid(at, p, literalSecret, "default", "default_list", "allowed")
-		} else if p.IsList() {
+		case p.IsList():
 			c.forbid(at, p, "the default of a list is default_list", "default")
-		} else if c.known(at + ".type") {
+		case c.known(at + ".type"):
 			c.forbid(at, p, `needs type = "list"`, "default_list")
 		}
 	}
