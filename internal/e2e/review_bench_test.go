@@ -1,4 +1,4 @@
-//go:build unix && bench
+//go:build bench
 
 package e2e
 

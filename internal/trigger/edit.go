@@ -38,6 +38,11 @@ func (d *Dispatcher) triggerSaved(ctx context.Context, tx *store.Tx, view catalo
 		return tx.SaveTriggerStates(ctx, []store.TriggerState{state}, now)
 	}
 	t := Definition(saved)
+	if root, found := view.Lookup(t.Ref().Kind, t.Ref().Name).(spec.Flow); found {
+		if faults := t.CheckSecrets(root); len(faults) > 0 {
+			return wire.Invalid(faults...)
+		}
+	}
 	if calendar, named := view.Lookup(spec.Calendars, t.Calendar).(*spec.Calendar); named {
 		if faults := t.CheckCalendar(calendar); len(faults) > 0 {
 			return wire.Invalid(faults...)

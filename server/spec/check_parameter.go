@@ -39,6 +39,8 @@ func (c *checker) parameterName(at, name string) {
 		c.failf(at, "%.80q is not a parameter's name: use a letter, then up to %d letters, digits, _ and -", name, maxNameLength-1)
 	} else if strings.HasPrefix(name, "job_") {
 		c.failf(at, "names that start with job_ are kept for the built-in ones")
+	} else if (use{name: name}).builtIn() {
+		c.failf(at, "%s is a built-in name", name)
 	}
 }
 

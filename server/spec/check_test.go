@@ -147,6 +147,7 @@ func TestJobsAreChecked(t *testing.T) {
 		'os_user':'%job_owner%' => os_user: cannot choose the user
 		'os_user':'%u%','parameters':[{'name':'u','read_only':true,'default':'a'}] => os_user: cannot choose the user
 		'os_user':'%u%','parameters':[{'name':'u'}],'parameter_sources':[{'credential':{'name':'c','keys':{'u':'u'}}}] => os_user: cannot choose
+		'locks':[{'type':'global','name':'%agent_root%'}] => locks[0].name: only inside a task
 		'target':'%pw%','parameters':[{'name':'pw','secret':true}] => target: is secret`)
 }
 
@@ -154,6 +155,7 @@ func TestParametersAreChecked(t *testing.T) {
 	refusals(t, Jobs, "'noop':{},'parameters':", `
 		[{'name':'1a'}] => parameters[0].name: a letter
 		[{'name':'job_a'}] => parameters[0].name: built-in
+		[{'name':'scripts_dir'}] => parameters[0].name: built-in
 		[{'name':'a-b'},{'name':'A_b'}] => parameters[1].name: a-b is declared already
 		[{'name':'a','allowed':['x'],'default':'y'}] => parameters[0].default: not one of x
 		[{'name':'a','type':'number','allowed':['x']}] => parameters[0].allowed[0]: not a number

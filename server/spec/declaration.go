@@ -54,7 +54,7 @@ func declarationsOf(flow Flow) declarations {
 		for _, essential := range []string{".name", ".type", ".secret", ".read_only"} {
 			all.open = all.open || unknown.hides(at+essential)
 		}
-		d := &declaration{at: at, hasDefault: parameter.Default != nil || len(parameter.DefaultList) > 0}
+		d := &declaration{at: at, hasDefault: parameter.Default != nil || parameter.DefaultList != nil}
 		if unknown.touches(at+".default") || unknown.touches(at+".default_list") {
 			d.hasDefault, parameter.DefaultList = true, nil
 		}

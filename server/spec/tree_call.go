@@ -138,8 +138,22 @@ func (d *demands) accepts(of Ref, s setting, known []string) error {
 	default:
 		return fmt.Errorf("%.80s is not a parameter of %s, or of anything that it passes values to%s", s.name, of, didYouMean(s.name, maps.Keys(d.declared.values)))
 	}
-	for _, r := range d.receivers.get(s.name).all() {
-		if err := cmp.Or(r.takes(s.Value), r.check(known...)); err != nil && r.of != of {
+	return reaches(d.receivers.get(s.name), of, s.Value, known)
+}
+
+// reaches says why a value does not suit the parameters that get it. A plain value that one of them
+// asks for becomes the one item of any that is a list.
+func reaches(receivers *table[limitsKey, receiver], of Ref, value Value, known []string) error {
+	plainWanted := false
+	for _, r := range receivers.all() {
+		plainWanted = plainWanted || !r.IsList()
+	}
+	for _, r := range receivers.all() {
+		err := r.check(known...)
+		if value.IsList || !plainWanted {
+			err = cmp.Or(r.takes(value), err)
+		}
+		if err != nil && r.of != of {
 			return fmt.Errorf("%w (in %s)", err, r.of)
 		} else if err != nil {
 			return err

@@ -12,14 +12,21 @@ func (t *Tree) CheckInputs(in Inputs) []Fault {
 
 // CheckTrigger is CheckInputs for a trigger, which as a definition may hold no secret.
 func (t *Tree) CheckTrigger(trigger *Trigger) []Fault {
-	c := &checker{unknown: trigger.unknown}
-	for s := range settings("", trigger.Values, trigger.ListValues) {
-		if d := t.top.own.named[s.name]; d != nil && d.Secret {
-			c.faults = append(c.faults, Fault{s.at, literalSecret})
-		}
-	}
+	c := &checker{unknown: trigger.unknown, faults: trigger.CheckSecrets(t.top.def.(Flow))}
 	t.checkInputs(c, trigger.Inputs)
 	return c.faults
+}
+
+// CheckSecrets refuses a trigger that holds the value of a secret parameter of what it submits.
+// This cannot wait for a firing: once stored, the value could be read.
+func (t *Trigger) CheckSecrets(root Flow) (faults []Fault) {
+	declared := declarationsOf(root)
+	for s := range settings("", t.Values, t.ListValues) {
+		if d := declared.named[s.name]; d != nil && d.Secret {
+			faults = append(faults, Fault{s.at, literalSecret})
+		}
+	}
+	return faults
 }
 
 func (t *Tree) checkInputs(c *checker, in Inputs) {

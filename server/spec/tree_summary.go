@@ -198,8 +198,8 @@ func (s *summary) parameter(d *declaration, out *demands) {
 		return
 	}
 	for _, r := range s.receivers.get(d.Name).all() {
-		if r.IsList() != d.IsList() {
-			s.failf(s.site(d.at+".type"), "%s passes its value to %s, where it is %s", d.Name, r.of, map[bool]string{true: "a list", false: "not a list"}[r.IsList()])
+		if d.IsList() && !r.IsList() {
+			s.failf(s.site(d.at+".type"), "%s passes its value to %s, where it is not a list", d.Name, r.of)
 		} else if err := r.check(d.defaultItems()...); err != nil && !d.fromSource {
 			why := fmt.Sprintf("has a default in %s that %s refuses (%v)", s.ref, r.of, err)
 			if d.ReadOnly {

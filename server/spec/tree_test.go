@@ -97,9 +97,9 @@ var treeCases = []struct {
 		stepsets/s 'type':'serial','steps':[{'id':'a','job':'j'}]
 		jobs/j 'noop':{},'parameters':[{'name':'a','required':true},{'name':'pw','secret':true,'required':true}]`,
 		want: []string{"stepsets/s:steps[0]: bind it, or set pass_values", "stepsets/s:steps[0]: only by a binding"}},
-	{name: "a list meets a plain value", want: []string{"job-sets/top:parameters[0].type: where it is a list"}, definitions: `
-		job-sets/top 'mode':'serial','parameters':[{'name':'a'}],'steps':[{'id':'a','job':'j'}]
-		jobs/j 'noop':{},'parameters':[{'name':'a','type':'list'}]`},
+	{name: "a list meets a plain value", want: []string{"job-sets/top:parameters[0].type: where it is not a list"}, definitions: `
+		job-sets/top 'mode':'serial','parameters':[{'name':'a','type':'list'}],'steps':[{'id':'a','job':'j'}]
+		jobs/j 'noop':{},'parameters':[{'name':'a'}]`},
 	{name: "inputs", inputs: `'values':{'fixed':'','key':'','other':'','size':'x'},'targets':['host','host']`, definitions: `
 		job-sets/top 'mode':'serial','parameters':[{'name':'first'},{'name':'colour','default':'green'}],'steps':[{'id':'a','job':'j'}]
 		jobs/j 'noop':{},'target_types':['database'],'parameters':[{'name':'fixed','read_only':true},{'name':'key','secret':true},{'name':'size','type':'number'},{'name':'first','required':true},{'name':'all','type':'list','required':true},{'name':'colour','allowed':['red']}]

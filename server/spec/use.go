@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -67,6 +68,17 @@ func (u use) builtIn() bool {
 }
 
 func (u use) needsIteration() bool { return strings.HasPrefix(u.name, "job_iterate_") && u.builtIn() }
+
+func (u use) needsAgent() bool { return u.builtIn() && !strings.HasPrefix(u.name, "job_") }
+
+// expandedByAgent reports whether a template is part of a task that an agent has been chosen for.
+func expandedByAgent(at string, a *attribute) bool {
+	if strings.HasPrefix(at, "steps[") {
+		_, at, _ = strings.Cut(at, ".")
+	}
+	body, _, _ := strings.Cut(at, ".")
+	return slices.Contains(taskKinds, body) && roleAt(a) != asShown
+}
 
 // fault says why a parameter, or with nil a built-in name, cannot be used so; "" if it can.
 func (u use) fault(d *declaration) string {
@@ -144,7 +156,9 @@ func (c *checker) templates(def Definition, all declarations) {
 			if c.full() {
 				return
 			}
-			if fault := u.faultIn("this job", all); fault != "" {
+			if u.needsAgent() && !expandedByAgent(string(at), a) {
+				c.failf(string(at), "%%%s%% is known only inside a task, on its agent", u.name)
+			} else if fault := u.faultIn("this job", all); fault != "" {
 				c.failf(string(at), "%s", fault)
 			}
 		}
