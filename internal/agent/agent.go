@@ -55,6 +55,8 @@ type state struct {
 	wantWork, wantCheck bool
 	draining            bool
 	diskFull            bool          // it claims nothing meanwhile
+	answered            bool          // the outbox has a result that no task produced
+	unforked            int           // claims that are about to start a process
 	executing           int           // tasks under way
 	receiving           int           // claims that are the receiving end of a transfer
 	checked             chan struct{} // closed, and replaced, by each check
@@ -121,6 +123,7 @@ func (a *agent) run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() {
 		a.change(func() {
 			a.draining = true
+			a.windUp()
 			a.log.Info("agent is stopping: it claims no more, and finishes what it has", "running", a.executing)
 		})
 	})()
@@ -131,7 +134,11 @@ func (a *agent) run(ctx context.Context) error {
 func (a *agent) change(f func()) {
 	a.mu.Lock()
 	f()
+	due := a.callIsDue()
 	a.mu.Unlock()
+	if !due {
+		return
+	}
 	select {
 	case a.wake <- struct{}{}:
 	default:

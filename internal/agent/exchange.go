@@ -19,6 +19,8 @@ const (
 
 	// A call carries results up to this size, or a single larger one.
 	batchBytes = 8 << 20
+	// forkBacklog is enough processes to start during one exchange.
+	forkBacklog = 32
 	// partingPatience is how long an agent that has finished its tasks tries to reach a server.
 	partingPatience = 10 * time.Second
 )
@@ -64,15 +66,24 @@ func (a *agent) exchangeUntilGone() error {
 	}
 }
 
+// callIsDue lets results gather while many processes are still to be started. That takes a few
+// milliseconds, in which more work would be of no use, and it spares a commit and a sync for each.
+func (s *state) callIsDue() bool {
+	switch {
+	case s.wantCheck || s.answered || (s.draining && len(s.claims) == 0):
+		return true
+	case s.unforked > min(len(s.outbox)/2, forkBacklog) && s.unforked > 1:
+		return false
+	}
+	return len(s.outbox) > 0 || (s.wantWork && !s.windingUp())
+}
+
 // nextCall returns nil if there is nothing to say or ask.
 func (a *agent) nextCall() (call *wire.Exchange, size int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.windingUp() {
-		a.releaseWaits()
-	}
 	finished := a.draining && len(a.claims) == 0
-	if !a.wantCheck && !finished && len(a.outbox) == 0 && (!a.wantWork || a.windingUp()) {
+	if !a.callIsDue() {
 		return nil, 0
 	}
 	call = &wire.Exchange{Protocol: wire.Protocol, Process: a.process, Root: a.runner.Root(), Free: a.free(), Check: a.wantCheck}
@@ -92,7 +103,7 @@ func (a *agent) nextCall() (call *wire.Exchange, size int) {
 	}
 	// After a lost reply there may be claims that it knows nothing of: the check comes first.
 	call.Gone = finished && !call.Check && count == len(a.outbox)
-	a.wantWork, a.wantCheck = false, false
+	a.wantWork, a.wantCheck, a.answered = false, false, false
 	return call, size
 }
 

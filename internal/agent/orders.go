@@ -16,6 +16,7 @@ type claim struct {
 	ctx       context.Context
 	stop      context.CancelCauseFunc
 	pool      *pool     // nil if it takes no slot
+	unforked  bool      // it has its slot, and is about to start a process
 	confirmed time.Time // when the call was sent whose reply last showed the claim to stand
 }
 
@@ -68,6 +69,9 @@ func (a *agent) obey(call *wire.Exchange, orders *wire.Orders, sent time.Time) {
 	// No nudge comes for work that this reply had no room for.
 	a.wantWork = a.wantWork || len(admitted) >= noSlotOffer
 	a.launch(admitted)
+	if len(admitted) > 0 {
+		a.windUp()
+	}
 }
 
 func (a *agent) stop(ids []wire.AttemptID) map[wire.AttemptID]bool {
@@ -92,6 +96,7 @@ func (a *agent) stop(ids []wire.AttemptID) map[wire.AttemptID]bool {
 
 // answer reports an attempt that did nothing on this host, and so needs no record.
 func (a *agent) answer(id wire.AttemptID, state spec.State, reason string) {
+	a.answered = true
 	a.outbox = append(a.outbox, report{Result: wire.Result{AttemptID: id, State: state, Reason: reason}, size: smallReport + len(reason)})
 }
 
@@ -113,8 +118,10 @@ func (a *agent) drop(c *claim) {
 		return
 	}
 	c.stop(nil)
+	a.forked(c)
 	if c.receives() {
 		a.receiving--
+		a.windUp()
 	}
 	delete(a.claims, c.AttemptID)
 }
@@ -125,7 +132,13 @@ func (c *claim) receives() bool {
 
 // windingUp reports whether the process takes nothing more. While it receives a transfer, it may
 // be the only one that can send it.
-func (a *agent) windingUp() bool { return a.draining && a.receiving == 0 }
+func (s *state) windingUp() bool { return s.draining && s.receiving == 0 }
+
+func (a *agent) windUp() {
+	if a.windingUp() {
+		a.releaseWaits()
+	}
+}
 
 // errReleased ends a wait for a file, which another process can take up.
 var errReleased = &task.Verdict{State: spec.Aborted, Reason: "the agent has stopped"}

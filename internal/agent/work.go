@@ -20,6 +20,11 @@ func (a *agent) launch(claims []*claim) {
 	if len(claims) == 0 {
 		return
 	}
+	for _, c := range claims {
+		if c.unforked = c.Task.Command != nil || c.Task.Shell != nil; c.unforked {
+			a.unforked++
+		}
+	}
 	a.workers.Go(func() {
 		starts := make([]record, len(claims))
 		for i, c := range claims {
@@ -47,9 +52,11 @@ func (a *agent) work(c *claim, unrecorded error) {
 	if verdict, stopped := errors.AsType[*task.Verdict](a.confirm(c)); stopped {
 		result.State, result.Reason = verdict.State, verdict.Reason
 	} else {
-		result = a.runner.Run(c.ctx, task.Attempt{Assignment: &c.Assignment, Log: log, LogCap: log.cap, Remember: func(trace task.Trace) error {
-			return a.journal.commit(record{ID: c.AttemptID, Trace: &trace})
-		}})
+		result = a.runner.Run(c.ctx, task.Attempt{
+			Assignment: &c.Assignment, Log: log, LogCap: log.cap,
+			Remember: func(trace task.Trace) error { return a.journal.commit(record{ID: c.AttemptID, Trace: &trace}) },
+			Forked:   func() { a.change(func() { a.forked(c) }) },
+		})
 		a.executed()
 	}
 	if result.State == spec.Aborted {
@@ -79,6 +86,13 @@ func (a *agent) confirm(c *claim) error {
 		case <-checked:
 		case <-c.ctx.Done():
 		}
+	}
+}
+
+func (s *state) forked(c *claim) {
+	if c.unforked {
+		c.unforked = false
+		s.unforked--
 	}
 }
 

@@ -50,6 +50,7 @@ func (t *run) runProcess(ctx context.Context, p process) (*host.Exit, error) {
 		pipes.close()
 		return nil, explainStart(command, err)
 	}
+	t.Forked()
 	if tree, needed := started.Tree.Unmarked(); needed {
 		if err := t.Remember(Trace{Tree: tree}); err != nil {
 			stop(aborted("%v", err))

@@ -21,6 +21,8 @@ type Attempt struct {
 	LogCap int64
 	// Remember writes to disk what Runner.Recover must clean up, should the agent crash.
 	Remember func(Trace) error
+	// Forked is called once the task has started a process.
+	Forked func()
 }
 
 // A run is an attempt under way.

@@ -75,6 +75,7 @@ func start(t *testing.T, runner *Runner, task spec.Task, setting wire.Setting) *
 		defer close(tr.done)
 		tr.result = runner.Run(ctx, Attempt{
 			Assignment: &wire.Assignment{AttemptID: tr.id, Task: task, Setting: &setting}, Log: tr, LogCap: testLogCap,
+			Forked: func() {},
 			Remember: func(trace Trace) error {
 				tr.mu.Lock()
 				defer tr.mu.Unlock()
