@@ -25,3 +25,4 @@ func (*User) Do(func() error) error               { return errUnsupported }
 func (Tree) Kill(time.Duration) (bool, []int)     { return false, nil }
 func (t Tree) Unmarked() (tree Tree, needed bool) { return t, false }
 func WriteProgram(string, []byte) error           { return errUnsupported }
+func UnmapUnused()                                {}

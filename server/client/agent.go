@@ -19,7 +19,8 @@ const chunkTimeout = 30 * time.Second
 
 // Exchange reports results and claims tasks.
 func (c *Client) Exchange(ctx context.Context, exchange *wire.Exchange, timeout time.Duration) (orders wire.Orders, err error) {
-	err = c.Do(ctx, http.MethodPost, "/v1/agent/exchange", exchange, &orders, Once(), Timeout(timeout))
+	err = c.Do(ctx, http.MethodPost, "/v1/agent/exchange", exchange, &orders, Once(), Timeout(timeout),
+		func(call *call) { call.via = &c.line })
 	return orders, err
 }
 

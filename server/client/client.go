@@ -40,6 +40,7 @@ type Client struct {
 	current       atomic.Int64 // an index of urls
 	authorization atomic.Pointer[string]
 	transport     *http.Transport
+	line          line // for exchanges
 	retryFor      time.Duration
 	userAgent     string
 }
@@ -75,6 +76,7 @@ func New(config Config) (*Client, error) {
 		IdleConnTimeout:     45 * time.Second,
 		DisableCompression:  true,
 	}
+	c.line.transport = c.transport
 	return c, nil
 }
 
@@ -93,7 +95,10 @@ func (c *Client) URL() string { return c.urls[c.current.Load()] }
 func (c *Client) Servers() int { return len(c.urls) }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.line.close()
+}
 
 func checkURL(text string, allowHTTP bool) error {
 	if strings.Contains(text, "@") {
