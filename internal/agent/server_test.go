@@ -27,10 +27,11 @@ type puppet struct {
 	calls  chan call
 	nudges chan string
 
-	mu      sync.Mutex
-	log     []byte
-	logFrom int64
-	logDown bool
+	mu       sync.Mutex
+	log      []byte
+	logFrom  int64
+	logDown  bool
+	refusals int
 }
 
 type call struct {
@@ -91,7 +92,8 @@ func (p *puppet) upload(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.logDown {
-		w.WriteHeader(http.StatusServiceUnavailable)
+		w.WriteHeader([]int{http.StatusServiceUnavailable, http.StatusUnauthorized}[p.refusals%2])
+		p.refusals++
 		return
 	}
 	if start > p.logFrom+int64(len(p.log)) || start < p.logFrom {

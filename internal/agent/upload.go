@@ -2,9 +2,12 @@ package agent
 
 import (
 	"cmp"
+	"errors"
+	"net/http"
 	"os"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -76,7 +79,13 @@ func (s *spool) uploadChunk() {
 
 	start, data, err := s.read(buffer)
 	if err == nil {
-		err = a.persist(a.life, func() error { return a.client.UploadLog(a.life, a.claimOf(s.id), start, data) })
+		err = a.persist(a.life, func() error {
+			err := a.client.UploadLog(a.life, a.claimOf(s.id), start, data)
+			if client.Status(err) == http.StatusUnauthorized {
+				return errors.New("the log waits for a token that works")
+			}
+			return err
+		})
 	}
 	if a.life.Err() != nil {
 		return

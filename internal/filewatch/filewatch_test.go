@@ -14,7 +14,7 @@ func TestFilesSettleOnceAllHaveStoppedChanging(t *testing.T) {
 	}
 	watch, start := New(filepath.Join(dir, "*.csv"), 10*time.Second), time.Now()
 	for _, step := range []struct {
-		second        time.Duration
+		second        int
 		file, content string
 		stable        int
 		settled       bool
@@ -29,7 +29,7 @@ func TestFilesSettleOnceAllHaveStoppedChanging(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, step.file), []byte(step.content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		stable, settled, err := watch.Look(start.Add(step.second * time.Second))
+		stable, settled, err := watch.Look(start.Add(time.Duration(step.second) * time.Second))
 		if err != nil || len(stable) != step.stable || settled != step.settled {
 			t.Errorf("%+v: got %v, %v, %v", step, stable, settled, err)
 		}

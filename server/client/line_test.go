@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -35,8 +36,11 @@ func TestExchangesShareOneConnectionOverTLS(t *testing.T) {
 
 	trusting, _ := New(Config{URLs: []string{server.URL}, CAFile: caFile})
 	defer trusting.Close()
-	if first, second := exchange(trusting), exchange(trusting); first != nil || second != nil || <-peers != <-peers {
-		t.Errorf("%v, %v, or two connections", first, second)
+	if err := errors.Join(exchange(trusting), exchange(trusting)); err != nil {
+		t.Fatal(err)
+	}
+	if first, second := <-peers, <-peers; first != second {
+		t.Errorf("they came from %s and %s", first, second)
 	}
 	server.CloseClientConnections()
 	if broken, next := exchange(trusting), exchange(trusting); broken == nil || next != nil || len(peers) != 1 {

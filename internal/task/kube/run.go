@@ -96,11 +96,12 @@ func (j *Job) look(ctx context.Context) (sight, error) {
 		return sight{}, err
 	}
 	now := sight{stuck: true}
-	if len(pods) > 0 {
+	switch {
+	case len(pods) > 0:
 		now = lookAtPod(&pods[0])
-	} else if job.Spec.Suspend != nil && *job.Spec.Suspend {
+	case job.Spec.Suspend != nil && *job.Spec.Suspend:
 		now = sight{news: "the Job is suspended"}
-	} else if time.Since(job.CreationTimestamp.Time) > callTimeout {
+	case time.Since(job.CreationTimestamp.Time) > callTimeout:
 		now.news = "the Job has no pod: see its events"
 	}
 	for _, condition := range job.Status.Conditions {

@@ -17,7 +17,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// Variable, in its environment, makes a program run the Job on its standard input.
+// Variable is set in the environment of a program that is to run the Job on its standard input.
 const Variable = "TEJUN_INTERNAL_JAVASCRIPT"
 
 // MemoryLimit is the most that a script may hold.
