@@ -43,10 +43,10 @@ func (t *run) readOutput(path string, charset encoding.Encoding) error {
 // parseOutput reads every good line, and reports the first bad one.
 func parseOutput(text string, result *wire.Result) (fault error) {
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(unixText(text)) {
 		number++
 		// Each program that appends may begin with a byte order mark.
-		line = strings.TrimPrefix(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), byteOrderMark)
+		line = strings.TrimPrefix(strings.TrimRight(line, "\r\n"), byteOrderMark)
 		if strings.TrimSpace(line) == "" {
 			continue
 		}

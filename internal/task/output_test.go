@@ -19,7 +19,9 @@ func TestEveryOutputLineHoweverItIsSaved(t *testing.T) {
 		Output: []string{"a=b", ""}, Message: "last", Set: map[string][]string{"list": {"1", "2"}}, Hold: new("look"),
 		Subrequests: []wire.Subrequest{{Job: "load", Values: map[string]string{"a": "1"}}},
 	}
-	for _, text := range []string{everyLine, everyLine + "\n \n", byteOrderMark + strings.ReplaceAll(everyLine, "\n", "\r\n")} {
+	for _, text := range []string{
+		everyLine, everyLine + "\n \n", byteOrderMark + strings.ReplaceAll(everyLine, "\n", "\r\n"), strings.ReplaceAll(everyLine+"\n", "\n", "\r"),
+	} {
 		var got wire.Result
 		if err := parseOutput(text, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", text, got, err)

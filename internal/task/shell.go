@@ -22,7 +22,10 @@ func (t *run) shell(ctx context.Context) error {
 	return t.runProgram(ctx, process{args: slices.Concat(interpreter, []string{script})}, &shell.Process)
 }
 
-// unixText undoes what a Windows editor does to a file.
+// unixText undoes what an editor on another system does to a file.
 func unixText(text string) string {
+	if strings.HasSuffix(text, "\r") && !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	return strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
 }
