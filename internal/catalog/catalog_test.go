@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
@@ -116,11 +117,11 @@ func TestCredentialIndexFollowsChanges(t *testing.T) {
 	c := f.load()
 	want := func(set, target, want string) {
 		t.Helper()
-		var got string
+		var names []string
 		for _, entry := range f.fresh(c).Credentials(set, target) {
-			got += entry.Name
+			names = append(names, entry.Name)
 		}
-		if got != want {
+		if got := strings.Join(names, ""); got != want {
 			t.Errorf("the credentials of %s for %q are %q, want %q", set, target, got, want)
 		}
 	}

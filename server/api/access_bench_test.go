@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,24 +30,26 @@ func putMany(b *testing.B, s *nodetest.Server, kind string, count int, attribute
 		s.Define(fmt.Sprintf("%s/n%d", kind, i), attributes(i))
 		took[i] = time.Since(start)
 	}
-	b.Logf("%d PUTs of %s: the median of the first tenth is %v, of the last %v", count, kind, median(took[:count/10]), median(took[count-count/10:]))
+	first, last := took[:count/10], took[count-count/10:]
+	b.Logf("%d PUTs of %s: the first tenth takes %v (at best %v), the last %v (at best %v)",
+		count, kind, median(first), slices.Min(first), median(last), slices.Min(last))
 }
 
 func median(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
-// BenchmarkNonAdmin compares a user in one of 100 roles, which has 100 of 10,000 grants, with an admin.
-// The two take turns, so that other work on the machine weighs on both alike.
+// BenchmarkNonAdmin compares an admin with a user who has one of 10,000 grants, and one who has 100.
+// The three take turns, so that other work on the machine weighs on both alike.
 func BenchmarkNonAdmin(b *testing.B) {
 	s := nodetest.Start(b, node.Config{})
 	putMany(b, s, "users", benchUsers, func(int) string { return "" })
 	for team := range benchTeams {
-		members := ""
+		var members []string
 		for user := team; user < benchUsers; user += benchTeams {
-			members += fmt.Sprintf(`,"n%d"`, user)
+			members = append(members, fmt.Sprintf(`"n%d"`, user))
 		}
-		s.Define(fmt.Sprint("roles/team", team), `"users":[`+members[1:]+`]`)
+		s.Define(fmt.Sprint("roles/team", team), `"users":[`+strings.Join(members, ",")+`]`)
 	}
 	putMany(b, s, "grants", benchUsers, func(i int) string {
 		on := fmt.Sprint("targets/t", i)
@@ -61,9 +65,15 @@ func BenchmarkNonAdmin(b *testing.B) {
 	for team := range benchTeams {
 		s.Define(fmt.Sprint("jobs/of", team), fmt.Sprintf(`"category":"team%d/night",%s`, team, noop))
 	}
-	for i := range 150 * benchTeams {
-		submit(s.Caller, fmt.Sprintf(`{"job":"of%d","hold":true}`, i%benchTeams))
+	var submitters sync.WaitGroup
+	for range 30 {
+		submitters.Go(func() {
+			for i := range 5 * benchTeams {
+				submit(s.Caller, fmt.Sprintf(`{"job":"of%d","hold":true}`, i%benchTeams))
+			}
+		})
 	}
+	submitters.Wait()
 	db, err := sql.Open("postgres", s.Config.DatabaseURL)
 	if err == nil {
 		defer db.Close()
@@ -72,11 +82,11 @@ func BenchmarkNonAdmin(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	callers := [2]nodetest.Caller{s.Caller, s.Issue(`{"user":"n7"}`)}
+	callers := [...]nodetest.Caller{s.Caller, s.User("single", "execute on category/team7"), s.Issue(`{"user":"n7"}`)}
 
 	compare := func(name string, call func(caller nodetest.Caller) nodetest.Reply) {
 		b.Run(name, func(b *testing.B) {
-			var took [2][]time.Duration
+			var took [len(callers)][]time.Duration
 			for b.Loop() {
 				for who, caller := range callers {
 					start := time.Now()
@@ -84,12 +94,13 @@ func BenchmarkNonAdmin(b *testing.B) {
 					took[who] = append(took[who], time.Since(start))
 				}
 			}
-			b.ReportMetric(float64(median(took[0]).Microseconds()), "µs/admin")
-			b.ReportMetric(float64(median(took[1]).Microseconds()), "µs/user")
-			b.ReportMetric(float64(median(took[1]))/float64(median(took[0])), "user/admin")
+			admin := float64(median(took[0]))
+			b.ReportMetric(admin/1000, "µs/admin")
+			b.ReportMetric(float64(median(took[1]))/admin, "1-grant/admin")
+			b.ReportMetric(float64(median(took[2]))/admin, "100-grants/admin")
 		})
 	}
-	if page := nodetest.Read[wire.Page[wire.Request]](callers[1].Call("GET /v1/requests", "")); len(page.Items) != 100 {
+	if page := nodetest.Read[wire.Page[wire.Request]](callers[2].Call("GET /v1/requests", "")); len(page.Items) != 100 {
 		b.Fatalf("the user's first page has %d runs", len(page.Items))
 	}
 	compare("first page", func(caller nodetest.Caller) nodetest.Reply { return caller.Call("GET /v1/requests", "") })

@@ -174,11 +174,11 @@ func TestPagesAreFullOfWhatTheCallerMayRead(t *testing.T) {
 	wantPage := func(caller nodetest.Caller, query, want string) {
 		t.Helper()
 		page := nodetest.Read[wire.Page[spec.Meta]](caller.Call("GET /v1/targets?"+query, ""))
-		var got string
+		var names []string
 		for _, item := range page.Items {
-			got += item.Name + " "
+			names = append(names, item.Name)
 		}
-		if got += "> " + page.NextCursor; got != want {
+		if got := strings.Join(names, " ") + " > " + page.NextCursor; got != want {
 			t.Errorf("%s gives %q, want %q", query, got, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -261,7 +262,7 @@ func TestLongCallsEndWithTheirTokenAndWithTheServer(t *testing.T) {
 	stopped := s.Agent("stopped").Open("GET /v1/agent/nudges?process=p", "")
 	s.Call("DELETE /v1/agents/revoked", "").Want(204)
 	_, _ = io.Copy(io.Discard, revoked.Body)
-	if revoked.StatusCode != 200 || stopped.StatusCode != 200 {
+	if revoked.StatusCode != http.StatusOK || stopped.StatusCode != http.StatusOK {
 		t.Fatalf("the streams began with %s and %s", revoked.Status, stopped.Status)
 	}
 	s.Stop()

@@ -136,7 +136,7 @@ func startWalk(t *testing.T) *walk {
 	t.Helper()
 	s := startServer(t)
 	w := &walk{s, map[string]nodetest.Caller{nobody: s.As(""), noGrant: s.User(noGrant), anAgent: s.Agent("worker")}}
-	for _, privilege := range strings.Fields(readers + " use own-word") {
+	for privilege := range strings.FieldsSeq(readers + " use own-word") {
 		w.callers[privilege] = s.User("has-"+privilege, privilege+" on *")
 	}
 	s.Define("applications/default", `"agents":["worker"]`)
