@@ -6,7 +6,7 @@ PLUGINS ?= $(HOME)/.terraform.d/plugins
 
 provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help demo build install install-provider docs test lint bench soak clean
+.PHONY: help demo build install install-provider docs test lint cross bench soak clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,10 @@ test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 
 lint: ## Run the linters
 	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG)
+
+cross: ## Check that both programs compile for macOS and Windows
+	GOOS=darwin GOARCH=arm64 go build ./server/... ./provider/...
+	GOOS=windows GOARCH=amd64 go build ./server/... ./provider/...
 
 bench: ## Run the benchmarks, one package at a time
 	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(PKG)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ func (a *app) connect() (*client.Client, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the token file: %w", err)
 		}
-		config.Token = string(token)
+		config.Token = strings.TrimPrefix(string(token), "\ufeff")
 	}
 	return client.New(config)
 }

@@ -30,6 +30,9 @@ func (c *converter) set(name, value string) {
 	case "RANDOM_DELAY":
 		c.lose("RANDOM_DELAY has no counterpart: jobs start on time")
 	}
+	if strings.TrimRight(value, " \t") != value {
+		c.Remark(c.at, "%s keeps the blanks at its end, as crontab(5) says; Debian's cron drops them", name)
+	}
 	env := map[string]string{name: draft.Literal(value)}
 	probe := &spec.Job{Meta: spec.Meta{Name: "probe"}, Task: spec.Task{Shell: &spec.Shell{Script: ":", Process: spec.Process{Env: env}}}}
 	switch faults := draft.Faults(spec.Jobs, probe); {
