@@ -64,6 +64,7 @@ func expectations() map[string]expectation {
 		"GET /v1/requests":                       {who: users},
 		"GET /v1/requests/{id}":                  {who: readers, hidden: true, param: (*walk).ended},
 		"GET /v1/requests/{id}/why":              {who: readers, hidden: true, param: (*walk).ended},
+		"GET /v1/requests/{id}/outline":          {who: readers, hidden: true, param: (*walk).ended},
 		"POST /v1/requests/{id}/restart-preview": {who: readers, hidden: true, param: (*walk).ended},
 		"POST /v1/requests/{id}/hold":            {who: "operate admin", hidden: true, param: (*walk).blocked},
 		"POST /v1/requests/{id}/resume":          {who: "operate admin", hidden: true, param: (*walk).held},
