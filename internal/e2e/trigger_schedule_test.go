@@ -88,6 +88,27 @@ func TestMisfireAfterEveryServerWasDownOverThreeTimes(t *testing.T) {
 	s.wantInTurn(backfilled)
 }
 
+func TestASlowSourceHoldsUpNoOtherTrigger(t *testing.T) {
+	t.Parallel()
+	s := newTriggerSite(t, testbed.Layout{})
+	locked, err := s.database().Begin()
+	s.must(err)
+	_, err = locked.Exec(`SELECT pg_advisory_xact_lock(7)`)
+	s.must(err)
+	s.put("connections/db", `"driver": "postgres", "dsn_wo": %q`, s.DatabaseURL)
+	s.put("jobs/slow", `"noop": {}, "parameters": [{"name": "x"}],
+		"parameter_sources": [{"sql": {"connection": "db", "query": "SELECT 'x', pg_advisory_xact_lock(7)::text", "names": ["x"]}}]`)
+	schedule, last := daily()
+	s.put("triggers/slow", `"job": "slow", %s`, schedule)
+	s.put("triggers/quick", `"job": "ok", %s`, schedule)
+	s.rewind(last, "slow", "quick")
+	if s.firings("quick", 1); s.status("slow").LastFiring != nil {
+		t.Errorf("the slow one was not waiting: %+v", s.status("slow").LastFiring)
+	}
+	s.must(locked.Rollback())
+	wantEach(t, s.firings("slow", 1), dateAndFate, dateOf(last, 0)+" run")
+}
+
 func TestEditsMakeNothingUp(t *testing.T) {
 	t.Parallel()
 	s := newTriggerSite(t, testbed.Layout{})

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -21,12 +22,7 @@ func (c *Calendar) Open(d Date) bool {
 	if c == nil || c.Opened.has(d) {
 		return true
 	}
-	for _, weekday := range c.Weekdays {
-		if weekday == d.weekday() {
-			return !c.Closed.has(d) && !c.Holidays.has(d)
-		}
-	}
-	return false
+	return slices.Contains(c.Weekdays, d.weekday()) && !c.Closed.has(d) && !c.Holidays.has(d)
 }
 
 // AddOpenDays returns the nth open day after d, or before it if n is negative.

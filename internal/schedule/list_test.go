@@ -9,9 +9,7 @@ import (
 
 func calendarOf(events ...string) string {
 	text := "BEGIN:VCALENDAR|BEGIN:VTIMEZONE|BEGIN:STANDARD|DTSTART:19700101T000000|END:STANDARD|END:VTIMEZONE|"
-	for _, event := range events {
-		text += "BEGIN:VEVENT|" + event + "|END:VEVENT|"
-	}
+	text += "BEGIN:VEVENT|" + strings.Join(events, "|END:VEVENT|BEGIN:VEVENT|") + "|END:VEVENT|"
 	return strings.ReplaceAll(text+"END:VCALENDAR", "|", "\r\n")
 }
 

@@ -19,8 +19,8 @@ func (r Repeat) next(after time.Time) (time.Time, bool) {
 	}
 	at, passed := r.From, 0
 	for !at.After(after) { // once, unless the distance is more than a Duration holds
-		steps := after.Sub(at) / r.Interval
-		at, passed = at.Add(steps*r.Interval), passed+int(steps)
+		whole := after.Sub(at).Truncate(r.Interval)
+		at, passed = at.Add(whole), passed+int(whole/r.Interval)
 		if after.Sub(at) < r.Interval {
 			at, passed = at.Add(r.Interval), passed+1
 		}

@@ -49,7 +49,7 @@ func (d *Dispatcher) takeTurns(ctx context.Context, states []store.TriggerState,
 			results <- r
 		}()
 	}
-	for left := len(states); left > 0; makeRoom() {
+	for left := len(states); left > 0; {
 		ready := gather(results, left)
 		left -= len(ready)
 		names := make([]string, len(ready))
@@ -60,7 +60,9 @@ func (d *Dispatcher) takeTurns(ctx context.Context, states []store.TriggerState,
 			d.warn(ctx, "a trigger cannot fire; it will be tried again", ready[i].err, "trigger", names[i])
 		}
 		d.commit(ctx, slices.DeleteFunc(ready, result.void))
-		d.finished(names)
+		if d.finished(names); len(results) == 0 {
+			makeRoom()
+		}
 	}
 }
 

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	timesPerTurn = 1000
-	runsPerTurn  = 200
+	timesPerTurn      = 1000
+	runsPerTurn       = 200
+	largestZoneChange = 3 * time.Hour
 	// lookAgain is how soon a trigger with waiting runs has a turn though nothing asks for one.
 	lookAgain = 30 * time.Second
 )
@@ -87,6 +88,12 @@ func (t *turn) fireTimes() error {
 		return nil
 	}
 	fire, found := t.schedule.Next(t.state.NextAt.Add(-1))
+	if moved := t.state.NextAt.Add(-largestZoneChange); !fire.At.Equal(t.state.NextAt) { // new zone rules may have made it earlier
+		if t.state.LastAt.After(moved) {
+			moved = t.state.LastAt
+		}
+		fire, found = t.schedule.Next(moved)
+	}
 	for found && !fire.At.After(t.now) && len(t.added) < timesPerTurn && t.admitted < runsPerTurn {
 		following, more := t.schedule.Next(fire.At)
 		f := timedFiring(t.state.Name, wire.BySchedule, fire, t.now)
@@ -142,7 +149,7 @@ func (t *turn) remember(entries []string) {
 	const month = "2006-01"
 	oldest := t.now.AddDate(0, 0, -45).Format(month)
 	kept := slices.DeleteFunc(slices.Clone(t.state.Entries), func(entry string) bool { return entry < oldest })
-	t.state.Entries = append(kept, entries...)
+	t.state.Entries = slices.Concat(kept, entries)
 }
 
 func (t *turn) firePending(f *store.Firing) error {

@@ -123,6 +123,14 @@ func TestALongOutageIsCaughtUpInBoundedTurns(t *testing.T) {
 	}
 }
 
+func TestATimeThatNewZoneRulesMadeEarlierStillFires(t *testing.T) {
+	turn := hourlyTurn(t, spec.Trigger{}, 0, store.Standing{})
+	turn.state.LastAt, turn.state.NextAt, turn.now = noon.Add(-time.Hour), noon.Add(30*time.Minute), noon.Add(30*time.Minute)
+	if err := turn.take(); err != nil || turn.story() != "submitted" || !turn.added[0].ScheduledTime.Equal(noon) {
+		t.Errorf("got %+v, %v", turn.added, err)
+	}
+}
+
 func TestWhereAnEditResumes(t *testing.T) {
 	hour := func(n int) time.Time { return noon.Add(time.Duration(n) * time.Hour) }
 	for _, c := range []struct {
