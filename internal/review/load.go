@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -31,12 +32,14 @@ func (r *reviewer) loadPlan() {
 	}
 	planned := map[string]bool{}
 	for _, change := range r.plan.Changes {
-		if change == nil || change.Change == nil || change.DeposedKey != "" || change.Mode != tfjson.ManagedResourceMode {
+		if change == nil || change.Change == nil || change.DeposedKey != "" || change.Mode == tfjson.DataResourceMode {
 			continue
 		}
 		if kind, ours := kindsByType[change.Type]; ours {
 			planned[change.Address], planned[change.PreviousAddress] = true, true
 			r.loadEdit(newEdit(kind, change))
+		} else if strings.HasSuffix(change.ProviderName, "/tejun") {
+			r.remark(&r.Unchecked, nil, "", change.Address+" is of a type that this version of tejun does not know")
 		}
 	}
 	r.loadState(r.plan.PriorState.Values.RootModule, planned)

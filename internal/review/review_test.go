@@ -58,11 +58,12 @@ func TestFindings(t *testing.T) {
 		count     int
 		says      string
 	}{
-		"nothing changes": {[]string{unchanged("job.a", job)}, FoundChange, 0, "No errors · no definition changes"},
-		"one name twice":  {[]string{resource("job.a", "", job), resource("job.b", "", job)}, FoundError, 1, "job.a has the same name"},
-		"a new address":   {[]string{resource("job.a", job, ""), resource("job.b", "", job)}, FoundError, 1, "use a moved block"},
-		"create first":    {[]string{resource("job.a", job, job, ",'actions':['create','delete']")}, FoundError, 1, "cannot replace"},
-		"delete first":    {[]string{resource("job.a", job, job, ",'actions':['delete','create']")}, FoundError, 0, "`jobs/j` is replaced"},
+		"nothing changes":  {[]string{unchanged("job.a", job)}, FoundChange, 0, "No errors · no definition changes"},
+		"one name twice":   {[]string{resource("job.a", "", job), resource("job.b", "", job)}, FoundError, 1, "job.a has the same name"},
+		"a new address":    {[]string{resource("job.a", job, ""), resource("job.b", "", job)}, FoundError, 1, "use a moved block"},
+		"create first":     {[]string{resource("job.a", job, job, ",'actions':['create','delete']")}, FoundError, 1, "cannot replace"},
+		"delete first":     {[]string{resource("job.a", job, job, ",'actions':['delete','create']")}, FoundError, 0, "`jobs/j` is replaced"},
+		"a newer provider": {[]string{"{'address':'a','type':'tejun_new','provider_name':'x/tejun/tejun','change':{}}"}, FoundUnchecked, 1, "does not know"},
 		"a cycle with no root": {[]string{
 			resource("job.a", "", "{'name':'j','stepset':'s'}"), unchanged("stepset.a", "{'name':'s','type':'serial','step':[{'id':'a','job':'j'}]}"),
 		}, FoundError, 1, "cycle of nesting"},
