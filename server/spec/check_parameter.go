@@ -35,11 +35,12 @@ func (c *checker) parameters(parameters []Parameter, all declarations) {
 }
 
 func (c *checker) parameterName(at, name string) {
-	if !isIdentifier(name) || len(name) > maxNameLength {
+	switch {
+	case !isIdentifier(name) || len(name) > maxNameLength:
 		c.failf(at, "%.80q is not a parameter's name: use a letter, then up to %d letters, digits, _ and -", name, maxNameLength-1)
-	} else if strings.HasPrefix(name, "job_") {
+	case strings.HasPrefix(name, "job_"):
 		c.failf(at, "names that start with job_ are kept for the built-in ones")
-	} else if (use{name: name}).builtIn() {
+	case use{name: name}.builtIn():
 		c.failf(at, "%s is a built-in name", name)
 	}
 }
