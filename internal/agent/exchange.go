@@ -18,6 +18,8 @@ const (
 	firstHeartbeat = 10 * time.Second
 	firstLogCap    = 256 << 20
 
+	firstRecheck = 500 * time.Millisecond
+
 	// A call carries results up to this size, or a single larger one.
 	batchBytes = 8 << 20
 	// forkBacklog is enough processes to start during one exchange.
@@ -63,7 +65,7 @@ func (a *agent) exchangeUntilGone() error {
 		}
 		a.obey(call, &orders, sent)
 		if call.Check {
-			heartbeat.Reset(a.heartbeat - a.now().Sub(sent))
+			heartbeat.Reset(link.untilCheck(a.heartbeat) - a.now().Sub(sent))
 		}
 	}
 }
@@ -137,7 +139,18 @@ type link struct {
 	failures  int // in a row; -1 before the first call
 	timeouts  int // among those
 	pace      *backoff.Pace
+	recheck   time.Duration // if not zero, in place of the heartbeat
 	idleSince time.Time // when it first failed with nothing else left to do
+}
+
+// untilCheck is short after a failed call, and then doubles. That call may yet be committed, after the
+// check that followed it, and its claims would wait a whole heartbeat to be given again.
+func (l *link) untilCheck(heartbeat time.Duration) time.Duration {
+	if l.recheck == 0 || l.recheck >= heartbeat {
+		return heartbeat
+	}
+	l.recheck *= 2
+	return l.recheck / 2
 }
 
 // failed waits before the next call, or says to stop.
@@ -145,6 +158,7 @@ func (a *agent) failed(link *link, err error) (stop bool, _ error) {
 	if link.failures = max(link.failures, 0) + 1; link.failures&(link.failures-1) == 0 {
 		a.log.Warn("agent cannot exchange with a server, and will try again", "error", err, "failures", link.failures)
 	}
+	link.recheck = firstRecheck
 	status := client.Status(err)
 	refused := status == http.StatusForbidden || status == http.StatusUpgradeRequired ||
 		(status == http.StatusUnauthorized && !a.reloadToken())

@@ -106,7 +106,7 @@ func (b *bus) pack(messages map[message]struct{}) (packets []string) {
 
 func (s *Store) receive(ctx context.Context, patience time.Duration) {
 	// A connection that hangs is given up, since not even the pings are answered.
-	listener := pq.NewDialListener(&dialer{patience: patience}, s.url, retryInterval, time.Second, nil)
+	listener := pq.NewDialListener(&dialer{watch: &watch{patience: patience}}, s.url, retryInterval, time.Second, nil)
 	go func() {
 		for pause(ctx, patience/2) {
 			_ = listener.Ping()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/lib/pq"
 )
@@ -26,8 +25,8 @@ var errNoConnection = errors.New("no connection")
 
 // A connector makes sessions that are set up for Tejun, and that cannot hang for ever.
 type connector struct {
-	config   pq.Config
-	patience time.Duration // see watchedConn
+	config pq.Config
+	watch  *watch
 }
 
 func (connector) Driver() driver.Driver { return &pq.Driver{} }
@@ -51,13 +50,14 @@ func (c connector) open(ctx context.Context) (driver.Conn, *watchedConn, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &dialer{patience: c.patience}
+	d := &dialer{watch: c.watch}
 	plain.Dialer(d)
 	session, err := plain.Connect(ctx)
 	return session, d.last.Load(), err
 }
 
 // atWork asks, through a new session, whether a backend is running a statement or waiting for a lock.
+// One that is not, and has been left in a transaction, is ended: other servers may wait for its locks.
 func (c connector) atWork(backend driver.Value) (bool, error) {
 	ctx := context.Background() // each step of it has a time limit of its own
 	session, _, err := c.open(ctx)
@@ -66,8 +66,9 @@ func (c connector) atWork(backend driver.Value) (bool, error) {
 	}
 	defer session.Close()
 	working, err := firstValue(ctx, session, fmt.Sprintf(`
-		SELECT EXISTS (SELECT FROM pg_stat_activity WHERE pid = %d AND pid <> pg_backend_pid()
-			AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client')`, backend))
+		SELECT bool_or(state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'),
+			bool_or(CASE WHEN state = 'idle in transaction' AND state_change < now() - interval '2s' THEN pg_terminate_backend(pid) END)
+		FROM pg_stat_activity WHERE pid = %d AND pid <> pg_backend_pid() AND usename = session_user AND datname = current_database()`, backend))
 	return working == true, err
 }
 

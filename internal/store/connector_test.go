@@ -46,10 +46,10 @@ func TestAConnectionThatHangsIsGivenUp(t *testing.T) {
 	if !Unavailable(err) {
 		t.Fatalf("got %v", err)
 	}
-	testbed.Until(t, "it has a new connection", func() bool {
-		session.Close()
-		return session.Ping(t.Context()) == nil
-	})
+	session.Close()
+	if _, err := s.LockTableVersion(t.Context()); err != nil {
+		t.Errorf("the pool has kept its other connections: %v", err)
+	}
 	testbed.Until(t, "it listens again", hears("after"))
 }
 

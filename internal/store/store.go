@@ -49,7 +49,8 @@ func open(ctx context.Context, url string, patience time.Duration) (*Store, erro
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	s := &Store{db: sqlx.NewDb(sql.OpenDB(connector{config, patience}), "postgres"), url: url}
+	sessions := connector{config, &watch{patience: patience}}
+	s := &Store{db: sqlx.NewDb(sql.OpenDB(sessions), "postgres"), url: url}
 	s.db.SetMaxOpenConns(maxConnections)
 	s.db.SetMaxIdleConns(maxConnections)
 
@@ -63,7 +64,7 @@ func open(ctx context.Context, url string, patience time.Duration) (*Store, erro
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
-	s.bulk = openBulk(connector{config, patience})
+	s.bulk = openBulk(sessions)
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop

@@ -15,10 +15,18 @@ const (
 	mostDoubts = 3
 )
 
+// A watch is what the connections of one store have in common.
+type watch struct {
+	patience time.Duration
+	// hangs counts the connections that were given up. Those that were idle meanwhile have most likely hung
+	// too, and are dropped unused: to find that out would take as long again for each.
+	hangs atomic.Int64
+}
+
 // A dialer makes watched connections.
 type dialer struct {
-	patience time.Duration
-	last     atomic.Pointer[watchedConn]
+	*watch
+	last atomic.Pointer[watchedConn]
 }
 
 func (d *dialer) Dial(network, address string) (net.Conn, error) {
@@ -34,7 +42,8 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 	if err != nil {
 		return nil, err
 	}
-	watched := &watchedConn{Conn: conn, patience: d.patience}
+	watched := &watchedConn{Conn: conn, watch: d.watch}
+	watched.heardAt.Store(d.hangs.Load())
 	d.last.Store(watched)
 	return watched, nil
 }
@@ -45,9 +54,10 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 // backend is at work.
 type watchedConn struct {
 	net.Conn
-	patience time.Duration
-	atWork   func() (bool, error) // nil: no reply takes long
-	limited  atomic.Bool          // the driver has set a deadline of its own, to connect
+	*watch
+	heardAt atomic.Int64         // the count of hangs at its last read
+	atWork  func() (bool, error) // nil: no reply takes long
+	limited atomic.Bool          // the driver has set a deadline of its own, to connect
 }
 
 func (c *watchedConn) SetDeadline(deadline time.Time) error {
@@ -62,6 +72,7 @@ func (c *watchedConn) Read(p []byte) (n int, err error) {
 	for s := (silence{watchedConn: c}); ; {
 		_ = c.SetReadDeadline(s.deadline()) // if it is closed, the read says so
 		if n, err = c.Conn.Read(p); !s.bearable(err) {
+			c.heardAt.Store(c.hangs.Load())
 			return n, err
 		}
 	}
@@ -70,6 +81,8 @@ func (c *watchedConn) Read(p []byte) (n int, err error) {
 func (c *watchedConn) Write(p []byte) (written int, err error) {
 	if c.limited.Load() {
 		return c.Conn.Write(p)
+	} else if c.atWork != nil && c.heardAt.Load() != c.hangs.Load() {
+		_ = c.Close() // nothing is written, so the pool tries another
 	}
 	for s := (silence{watchedConn: c}); ; {
 		_ = c.SetWriteDeadline(s.deadline())
@@ -103,6 +116,7 @@ func (s *silence) bearable(err error) bool {
 	case !errors.Is(err, os.ErrDeadlineExceeded):
 		return false
 	case s.lastChance:
+		s.hangs.Add(1)
 		_ = s.Close()
 		return false
 	case s.atWork == nil:

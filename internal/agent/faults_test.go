@@ -41,3 +41,12 @@ func TestItsPatienceGrowsOnlyOnceEveryServerHasBeenSlow(t *testing.T) {
 		}
 	}
 }
+
+func TestAfterALostReplyItChecksMoreThanOnce(t *testing.T) {
+	p := newPuppet(t)
+	p.start(p.config())
+	p.next().reply <- nil
+	p.next().reply <- wire.Orders{Heartbeat: time.Hour}
+	p.give(noop(1)) // what the first call has claimed meanwhile
+	p.results(1)
+}
