@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -97,7 +98,7 @@ func isReady(pidFile string) bool {
 	const statusLine = 7
 	text, _ := os.ReadFile(pidFile)
 	lines := strings.Split(string(text), "\n")
-	return len(lines) > statusLine && strings.TrimSpace(lines[statusLine]) == "ready"
+	return len(lines) > statusLine && slices.Contains([]string{"ready", "standby"}, strings.TrimSpace(lines[statusLine]))
 }
 
 func (s *Server) initialise(ctx context.Context) error {
