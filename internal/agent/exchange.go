@@ -140,7 +140,7 @@ type link struct {
 	timeouts  int // among those
 	pace      *backoff.Pace
 	recheck   time.Duration // if not zero, in place of the heartbeat
-	idleSince time.Time // when it first failed with nothing else left to do
+	idleSince time.Time     // when it first failed with nothing else left to do
 }
 
 // untilCheck is short after a failed call, and then doubles. That call may yet be committed, after the

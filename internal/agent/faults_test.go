@@ -35,8 +35,8 @@ func TestItsPatienceGrowsOnlyOnceEveryServerHasBeenSlow(t *testing.T) {
 	config := p.config()
 	config.Client.URLs = []string{p.url + "," + p.url + "," + p.url}
 	l := p.start(config)
-	for timeouts, want := range []time.Duration{10, 10, 10, 20} {
-		if got := l.timeout(0, timeouts); got != want*time.Second {
+	for timeouts, want := range []int{10, 10, 10, 20} {
+		if got := l.timeout(0, timeouts); got != time.Duration(want)*time.Second {
 			t.Errorf("after %d, it waits for %s", timeouts, got)
 		}
 	}
