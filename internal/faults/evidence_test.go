@@ -4,6 +4,7 @@ package faults
 
 import (
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/client"
@@ -51,6 +52,13 @@ func (w *world) gather(acks []ack, excuses []excuse) *evidence {
 func (w *world) uphold(e *evidence) {
 	w.t.Helper()
 	const most = 20
+	for _, server := range w.Servers {
+		for line := range strings.Lines(server.Log()) {
+			if strings.Contains(line, "level=ERROR") {
+				w.t.Errorf("a server has logged %s", line)
+			}
+		}
+	}
 	violations := check(e)
 	for _, v := range violations[:min(len(violations), most)] {
 		w.t.Errorf("%s: %s", v.rule, v.detail)

@@ -46,7 +46,11 @@ func (t *Table) placesOf(e *entry, lock Lock) []place {
 
 // holds reports whether a request has a lock on a target, with a name that matches.
 func (t *Table) holds(request int64, target string, matches func(name string) bool) bool {
-	locks := t.entries[request].Locks
+	holder := t.entries[request]
+	if holder == nil { // the table or the run is a stale copy, and the commit will be refused
+		return false
+	}
+	locks := holder.Locks
 	at, _ := slices.BinarySearchFunc(locks, target, func(l Lock, target string) int { return cmp.Compare(l.Target, target) })
 	for ; at < len(locks) && locks[at].Target == target; at++ {
 		if matches(locks[at].Name) {

@@ -161,3 +161,11 @@ func checkExclusion(t *rapid.T, table *Table) {
 		}
 	}
 }
+
+func TestAStaleTableTakesAClaimBelowAHolderThatItLacks(t *testing.T) {
+	table := NewTable(nil)
+	table.Put(Claim{Request: 2, Run: 1, Locks: []Lock{{Name: "books", Limit: 1}}, Above: []int64{1}})
+	if verdicts := table.Decide(); len(verdicts) != 1 {
+		t.Errorf("got %+v", verdicts)
+	}
+}

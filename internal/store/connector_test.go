@@ -127,3 +127,18 @@ func TestTheClaimsOfASilentProcess(t *testing.T) {
 	must(t, s.SeeProcesses(t.Context(), []AgentProcess{back}))
 	count("once it is back", 1, 0)
 }
+
+func TestASessionOutlivesAConnectionThatBreaksInATransaction(t *testing.T) {
+	t.Parallel()
+	s := openImpatient(t, testbed.Database(t))
+	session := s.RunSession()
+	defer session.Close()
+	_, err := session.Lock(t.Context(), []int64{LockTableID})
+	must(t, err)
+	s.db.MustExec(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL`)
+	if err = session.Ping(t.Context()); !Unavailable(err) {
+		t.Fatalf("got %v", err)
+	}
+	session.Abandon(err)
+	must(t, session.Ping(t.Context()))
+}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -88,15 +87,11 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 		}
 	}
 	for _, with := range c.With {
-		if err := with(&Tx{s.tx}); err != nil {
+		if err := with(&Tx{s.conn}); err != nil {
 			return err
 		}
 	}
-	if tx := s.tx; tx != nil {
-		s.tx = nil
-		return cmp.Or(tx.Commit(), ctx.Err()) // see exec
-	}
-	return nil
+	return s.end(ctx, `COMMIT`)
 }
 
 func (s *RunSession) writeInPieces(ctx context.Context, c *Commit) error {

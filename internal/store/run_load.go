@@ -42,7 +42,7 @@ func (s *RunSession) Lock(ctx context.Context, ids []int64) ([]Guard, error) {
 // lockTheRest takes the guards that a commit needs and that come before some which Lock has taken.
 // To wait for those could be a deadlock, which PostgreSQL takes a second to find: it fails as Stale.
 func (s *RunSession) lockTheRest(ctx context.Context, guards []Guard) error {
-	if s.tx == nil {
+	if !s.inTx {
 		return nil
 	}
 	var ids pq.Int64Array

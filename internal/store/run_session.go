@@ -14,10 +14,12 @@ import (
 // A RunSession is the one connection through which a server changes runs. Its statements are
 // prepared once. It is not safe for concurrent use.
 type RunSession struct {
-	store      *Store
-	conn       *sqlx.Conn
-	tx         *sqlx.Tx
-	locked     []Guard // by Lock, in tx
+	store *Store
+	conn  *sqlx.Conn
+	// It begins transactions by statement. With a sql.Tx open on a sql.Conn, any other statement of that
+	// Conn that finds the connection broken waits for the Tx to end, and so for ever.
+	inTx       bool
+	locked     []Guard // by Lock, in this transaction
 	statements map[string]*sql.Stmt
 	commits    map[parts]string
 }
@@ -52,31 +54,34 @@ func (s *RunSession) Close() {
 	if s.conn == nil {
 		return
 	}
-	s.rollBack()
 	_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })
-	s.conn = nil
+	s.conn, s.inTx = nil, false
 }
 
 // Abandon undoes what the session has begun, after an error.
 func (s *RunSession) Abandon(cause error) {
-	if s.rollBack(); pq.As(cause) == nil || Unavailable(cause) {
+	if pq.As(cause) == nil || Unavailable(cause) || s.end(context.Background(), `ROLLBACK`) != nil {
 		s.Close()
 	}
 }
 
-func (s *RunSession) rollBack() {
-	if s.tx != nil {
-		_ = s.tx.Rollback()
-		s.tx = nil
+func (s *RunSession) begin(ctx context.Context) error {
+	if s.inTx {
+		return nil
 	}
+	err := s.exec(ctx, `BEGIN`)
+	s.inTx, s.locked = err == nil, nil
+	return err
 }
 
-func (s *RunSession) begin(ctx context.Context) (err error) {
-	if err = s.connect(ctx); err == nil && s.tx == nil {
-		s.locked = nil
-		s.tx, err = s.conn.BeginTxx(ctx, nil)
+// end ends the transaction, if there is one.
+func (s *RunSession) end(ctx context.Context, how string) error {
+	if !s.inTx {
+		return nil
 	}
-	return err
+	s.inTx = false
+	_, err := s.conn.ExecContext(ctx, how) // not prepared: a failed transaction prepares nothing
+	return cmp.Or(err, ctx.Err())          // see exec
 }
 
 // Ping finds out that the connection is broken before a caller's commit has to.

@@ -84,7 +84,16 @@ func (s *Store) Close() error {
 
 // A Tx is a transaction. SQL that must be part of another's transaction is a method of it.
 type Tx struct {
-	*sqlx.Tx
+	statements
+}
+
+// statements are run by a sqlx.Tx, or by a connection on which a transaction has begun.
+type statements interface {
+	sqlx.QueryerContext
+	ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error)
+	QueryRowContext(ctx context.Context, text string, args ...any) *sql.Row
+	GetContext(ctx context.Context, into any, text string, args ...any) error
+	SelectContext(ctx context.Context, into any, text string, args ...any) error
 }
 
 // InTx runs f in a transaction, which is committed if f returns nil.
