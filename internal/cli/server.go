@@ -53,9 +53,12 @@ func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
 	flags.SortFlags = false
 	flags.StringVar(&config.Listen, "listen", node.DefaultListen, "the `address` to listen on")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` that links to this server use (default: the one it listens on)")
-	flags.DurationVar(&config.AgentLostAfter, "agent-lost-after", node.DefaultAgentLostAfter, "end an agent process's tasks as ABORTED once it has been silent this `long`")
+	config.AgentLostAfter = node.DefaultAgentLostAfter
+	flags.Var((*days)(&config.AgentLostAfter), "agent-lost-after", "end an agent process's tasks as ABORTED once it has been silent this long")
 	config.LogCap = node.DefaultLogCap
 	flags.Var((*byteSize)(&config.LogCap), "log-cap", "keep the last so much of each attempt's log")
+	flags.Var((*days)(&config.Retention), "retention", "delete runs this long after they ended, such as 400d (default: keep them for ever)")
+	flags.StringVar(&config.OTLPEndpoint, "otlp-endpoint", "", "send a trace of each run to the OpenTelemetry collector at this `URL`, over HTTP")
 	flags.StringVar(&config.FilesDir, "files", "", "the `directory` that put_file's from_file reads from; the same on every server")
 	flags.StringVar(&config.SMTPURL, "smtp-url", "", "send e-mail through this `URL`: smtp://user:password@host:587?from=tejun@example.com")
 	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")

@@ -117,7 +117,7 @@ func (r *Run) advanceFlow(n *Node, order Order) bool {
 	flow := n.unit.flow
 	slot, more := flow.next(n)
 	for ; more && order == orderNone; slot, more = flow.next(n) {
-		if !r.roomForRequest(n) {
+		if !r.roomForRequest() {
 			return true
 		}
 		flow.start(r, n, slot)
@@ -137,11 +137,11 @@ func (r *Run) advanceFlow(n *Node, order Order) bool {
 	return r.endBody(n, flow.result(n))
 }
 
-func (r *Run) roomForRequest(n *Node) bool {
+func (r *Run) roomForRequest() bool {
 	if len(r.nodes) < spec.MaxRunRequests {
 		return true
 	}
-	r.order(n, orderAbort, fmt.Sprintf("the run has reached the limit of %d requests", spec.MaxRunRequests))
+	r.order(r.Root(), orderAbort, fmt.Sprintf("the run has reached the limit of %d requests", spec.MaxRunRequests))
 	return false
 }
 
@@ -167,7 +167,7 @@ func (r *Run) endBody(n *Node, state spec.State) bool {
 func (r *Run) advancePost(n *Node, order Order) bool {
 	post := n.postKid()
 	if post == nil && order == orderNone {
-		if r.roomForRequest(n) {
+		if r.roomForRequest() {
 			r.spawn(n, rolePost, 0, postID, func(kid *Node) { kid.Input = n.outputRef() })
 		}
 		return true

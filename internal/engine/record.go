@@ -92,6 +92,7 @@ type Record struct {
 	Output  []string   `json:"output,omitempty"`
 
 	Created Instant `json:"created"`
+	Queued  Instant `json:"queued,omitempty"` // when it last joined a queue, if that was after Created
 	Started Instant `json:"started,omitempty"`
 	Ended   Instant `json:"ended,omitempty"`
 
@@ -152,6 +153,9 @@ func (r *Record) edit() *More {
 
 // Claim is the request's hold on its locks or its wait for them, or nil.
 func (r *Record) Claim() *lock.Claim { return r.more().Claim }
+
+// QueuedAt is when the request last began to wait in its queue.
+func (r *Record) QueuedAt() Instant { return max(r.Created, r.Queued) }
 
 // A ListRef points at another request's list, so that a long one is stored once.
 type ListRef struct {

@@ -79,6 +79,9 @@ func (r *Run) ID() int64 { return r.nodes[0].ID }
 // Len is the number of requests.
 func (r *Run) Len() int { return len(r.nodes) }
 
+// Nodes lists the requests, parents first.
+func (r *Run) Nodes() []*Node { return r.nodes }
+
 // Node returns a request of the run, or nil.
 func (r *Run) Node(id int64) *Node { return r.byID[id] }
 

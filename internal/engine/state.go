@@ -27,6 +27,9 @@ func (r *Run) restate(n *Node) {
 	if n.Phase == phaseSettling {
 		reason = n.Reason
 	}
+	if queue != "" && n.Queue != queue && r.now != n.Created {
+		n.Queued = r.now
+	}
 	if n.State != state || n.Reason != reason || n.Queue != queue {
 		n.State, n.Reason, n.Queue = state, reason, queue
 		r.touch(n)

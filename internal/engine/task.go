@@ -70,8 +70,9 @@ func (r *Run) Claim(id int64, queue, process string) *Node {
 	}
 	n.Agent, _, _ = strings.Cut(process, "/")
 	n.Process = process
+	r.Changes.Delays = append(r.Changes.Delays, r.now.Time().Sub(n.QueuedAt().Time()))
 	r.startAttempt(n, phaseClaimed)
-	if n.unit.sender != nil && r.roomForRequest(n) {
+	if n.unit.sender != nil && r.roomForRequest() {
 		r.spawn(n, roleSender, n.Attempt, senderID, nil)
 	}
 	r.settle()

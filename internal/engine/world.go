@@ -32,7 +32,8 @@ type Changes struct {
 	Locks  []*Node // whose claims the lock table has yet to see
 	Asks   []Ask
 	Events []Event
-	Stops  []string // agent processes that hold something that must stop
+	Delays []time.Duration // how long each task that was claimed had waited
+	Stops  []string        // agent processes that hold something that must stop
 }
 
 // An Ask is a SQL source to evaluate. It is asked again if no Answer comes.

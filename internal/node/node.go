@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/service"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/telemetry"
 	"github.com/tejun-scheduler/tejun/server/api"
 )
 
@@ -38,11 +40,14 @@ type Config struct {
 	TLSCert, TLSKey string // files in PEM
 
 	AgentLostAfter time.Duration
-	LogCap         int64  // in bytes
-	FilesDir       string // what put_file may copy from
+	LogCap         int64         // in bytes
+	Retention      time.Duration // 0 keeps history for ever
+	FilesDir       string        // what put_file may copy from
 
 	OIDC    service.OIDCConfig
 	SMTPURL string // see notify.NewMailer
+
+	OTLPEndpoint string // where to send traces, if anywhere
 
 	Version string
 	Logger  *slog.Logger     // default: slog's
@@ -107,12 +112,22 @@ func Run(ctx context.Context, config Config) (err error) {
 // assemble builds all that stands on the store, the keyring and the catalog.
 func (n *node) assemble(ctx context.Context) error {
 	n.config.LogCap = cmp.Or(n.config.LogCap, DefaultLogCap)
+	metrics := telemetry.NewMetrics()
+	traces, err := telemetry.NewTraces(ctx, n.config.OTLPEndpoint, n.config.Version, n.log)
+	if err != nil {
+		return err
+	}
 	n.scheduler = scheduler.New(n.store, n.catalog, n.keyring, scheduler.Config{
 		AgentLostAfter: cmp.Or(n.config.AgentLostAfter, DefaultAgentLostAfter),
 		LogCap:         n.config.LogCap,
+		Retention:      n.config.Retention,
 		Logger:         n.log,
+		Observe: func(run *engine.Run) {
+			metrics.Observe(run)
+			traces.Observe(run)
+		},
 	})
-	n.loops = append(n.loops, n.catalog.Run, n.scheduler.Run)
+	n.loops = append(n.loops, n.catalog.Run, n.scheduler.Run, traces.Run)
 
 	triggers, err := n.assembleTriggers()
 	if err != nil {
@@ -134,6 +149,6 @@ func (n *node) assemble(ctx context.Context) error {
 
 	n.service.OnSave(triggers.OnSave)
 
-	n.api = api.New(api.Config{Service: n.service, Logger: n.log, Version: n.config.Version})
+	n.api = api.New(api.Config{Service: n.service, Metrics: metrics, Logger: n.log, Version: n.config.Version})
 	return n.service.Bootstrap(ctx, n.config.BootstrapToken)
 }

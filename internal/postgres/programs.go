@@ -56,3 +56,10 @@ func initdbCandidates() (paths []string) {
 	}
 	return paths
 }
+
+// Program returns the path of one of PostgreSQL's programs, such as pg_dump, from the installation
+// that a new server would use.
+func Program(name string) (string, error) {
+	dir, err := findPrograms("")
+	return filepath.Join(dir, name), err
+}

@@ -145,6 +145,7 @@ func (b *batch) announce(run *engine.Run, left map[string][]store.Waiter) {
 		}
 	}
 	b.endings.tell(run)
+	b.config.Observe(run)
 	if run.Root().State.Ended() && len(run.Changes.Nodes) > 0 {
 		b.store.Publish(topicEnded, strconv.FormatInt(run.ID(), 10))
 		b.runEnded()

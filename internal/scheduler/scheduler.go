@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
+	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
 )
@@ -18,7 +19,11 @@ import (
 type Config struct {
 	AgentLostAfter time.Duration
 	LogCap         int64
+	Retention      time.Duration // 0 keeps history for ever
 	Logger         *slog.Logger
+
+	// Observe sees a run's changes once they are committed, and must be quick. It may keep a run that has ended.
+	Observe func(*engine.Run)
 }
 
 // heartbeat is how often an agent process is to check in.
@@ -77,6 +82,11 @@ func (s *Scheduler) Run(ctx context.Context) {
 	loops.Go(func() { s.repeat(ctx, "look at the queues", poll, s.awaited, s.pollQueues) })
 	loops.Go(func() { s.repeat(ctx, "watch the agents", poll, nil, s.watchAgents) })
 	loops.Go(func() { s.repeat(ctx, "tidy up", time.Minute, nil, s.tidy) })
+	if s.config.Retention > 0 {
+		loops.Go(func() {
+			s.repeat(ctx, "delete old history", min(s.config.Retention, 10*time.Minute), nil, s.forgetHistory)
+		})
+	}
 	loops.Wait()
 	s.committer.close()
 }

@@ -87,12 +87,6 @@ func (s *Service) Identity(caller access.Caller) wire.Identity {
 	}
 }
 
-// Ready returns an error unless the database answers.
-func (s *Service) Ready(ctx context.Context) error {
-	_, err := s.catalog.Fresh(ctx)
-	return err
-}
-
 type tokenHash = [sha256.Size]byte
 
 func hashToken(text string) tokenHash { return sha256.Sum256([]byte(text)) }

@@ -46,6 +46,7 @@ type Service struct {
 	tokens     tokenCache
 	oidc       *oidcVerifier
 	strangers  strangerLog
+	standing   standingCache
 	categories categoryCache
 }
 

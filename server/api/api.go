@@ -13,12 +13,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/internal/telemetry"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // Config is what the interface is built on.
 type Config struct {
 	Service *service.Service
+	Metrics *telemetry.Metrics
 	Logger  *slog.Logger
 	Version string
 }
@@ -32,6 +34,7 @@ type Server struct {
 	engine *gin.Engine
 	routes []route
 
+	load      load
 	outageLog rate.Sometimes
 
 	stopping context.Context // ends when long calls are to

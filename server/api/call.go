@@ -32,6 +32,7 @@ type call struct {
 	ctx    context.Context
 	caller access.Caller
 	route  *route
+	id     string // in the reply, and in the log
 }
 
 func (c *call) bearer() string {

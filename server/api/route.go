@@ -94,6 +94,7 @@ func addRaw(s *Server, r route, handle func(c *call) error) {
 	pattern := strings.NewReplacer("{", ":", "}", "").Replace(r.Path)
 	s.engine.Handle(r.Method, pattern, func(request *gin.Context) {
 		c := &call{Context: request, ctx: request.Request.Context(), route: &r}
+		defer s.track(c)()
 		if err := s.serve(c, handle); err != nil {
 			s.fail(c, err)
 		}
@@ -112,6 +113,11 @@ func (s *Server) serve(c *call, handle func(c *call) error) (err error) {
 		if err := s.admit(c); err != nil {
 			return err
 		}
+		leave, err := s.load.enter(c)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		if c.route.Query == nil && c.Request.URL.RawQuery != "" {
 			if err := c.readQuery(&none{}); err != nil {
 				return err

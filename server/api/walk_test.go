@@ -52,6 +52,7 @@ func expectations() map[string]expectation {
 	all := map[string]expectation{
 		"GET /healthz":      {who: anyone},
 		"GET /readyz":       {who: anyone},
+		"GET /metrics":      {who: anyone},
 		"GET /openapi.json": {who: anyone},
 
 		"GET /v1/whoami":         {who: users + " " + anAgent},

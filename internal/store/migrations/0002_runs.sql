@@ -9,7 +9,7 @@ CREATE TABLE runs (
     created_at      timestamptz NOT NULL,
     ended_at        timestamptz,
     scheduled_time  timestamptz,
-    restart_of      bigint,
+    restart_of      bigint REFERENCES runs,
     business_date   date    NOT NULL,
     gated           boolean NOT NULL, -- it waits for its trigger to release it
     state           text COLLATE "C" NOT NULL,
@@ -67,6 +67,11 @@ CREATE TABLE run_changes (
     at      timestamptz NOT NULL DEFAULT now(),
     seqs    integer[] NOT NULL,
     PRIMARY KEY (root_id, version)
+);
+
+-- The runs that retention has deleted, until their requests and logs have gone too.
+CREATE TABLE deleted_runs (
+    id bigint PRIMARY KEY
 );
 
 CREATE TABLE log_chunks (
