@@ -28,6 +28,11 @@ func (s *Scheduler) Exchange(ctx context.Context, agent string, call *wire.Excha
 	if err := s.see(ctx, e); err != nil {
 		return wire.Orders{}, err
 	}
+	if !s.committer.queues.polled.Load() { // the server has only just started
+		if err := s.pollQueues(ctx); err != nil {
+			return wire.Orders{}, err
+		}
+	}
 	var orders wire.Orders
 	if call.Check {
 		var err error

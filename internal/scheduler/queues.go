@@ -23,7 +23,7 @@ type queues struct {
 	mu      sync.Mutex
 	doubted map[string]bool // by other goroutines: true if it has changed, false if it is just not empty
 
-	runsAwaited atomic.Bool
+	polled, runsAwaited atomic.Bool
 }
 
 type front struct {
@@ -184,5 +184,6 @@ func (s *Scheduler) pollQueues(ctx context.Context) error {
 			s.offer(name, readAhead)
 		}
 	}
+	s.committer.queues.polled.Store(true)
 	return s.endWaits(ctx, names)
 }
