@@ -15,6 +15,7 @@ type RunFilter struct {
 	Definitions, Categories            []string
 	Trigger, Application, BusinessDate string
 	Since, Until                       time.Time
+	Unrestarted                        bool
 
 	// With Submitter, only that user's runs and those of the readable kinds, definitions and categories.
 	Submitter                                              string
@@ -50,6 +51,9 @@ func (s *Store) Roots(ctx context.Context, f RunFilter) ([]StoredRequest, error)
 		if c.given {
 			where = append(where, c.test+bind(c.value))
 		}
+	}
+	if f.Unrestarted {
+		where = append(where, "NOT EXISTS (SELECT FROM runs later WHERE later.restart_of = runs.id OFFSET 0)")
 	}
 	if f.BeforeID != 0 {
 		where = append(where, fmt.Sprintf("(created_at, id) < (%s, %s)", bind(f.BeforeTime), bind(f.BeforeID)))
