@@ -6,7 +6,7 @@ PLUGINS ?= $(HOME)/.terraform.d/plugins
 
 provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-.PHONY: help demo build install install-provider docs test lint cross bench soak clean
+.PHONY: console help demo build install install-provider docs test lint cross bench soak clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,6 +29,9 @@ install-provider: build
 docs: build ## Write the generated pages under docs/ anew
 	.scripts/provider-docs bin docs
 	go test ./internal/cli -run Manual -update
+
+console: ## Generate Go from the console's templates
+	go tool templ generate -path server/console
 
 test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 	go test -timeout 20m $(PKG)

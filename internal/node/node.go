@@ -17,6 +17,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/internal/telemetry"
 	"github.com/tejun-scheduler/tejun/server/api"
+	"github.com/tejun-scheduler/tejun/server/console"
 )
 
 // DefaultListen is on loopback, so that a server is never open to the network by accident.
@@ -140,6 +141,7 @@ func (n *node) assemble(ctx context.Context) error {
 		Scheduler: n.scheduler,
 		Triggers:  triggers,
 		Logger:    n.log,
+		PublicURL: n.config.PublicURL,
 		OIDC:      n.config.OIDC,
 		LogCap:    n.config.LogCap,
 		FilesDir:  n.config.FilesDir,
@@ -149,5 +151,8 @@ func (n *node) assemble(ctx context.Context) error {
 	n.service.OnSave(triggers.OnSave)
 
 	n.api = api.New(api.Config{Service: n.service, Metrics: metrics, Logger: n.log, Version: n.config.Version})
+	pages := console.New(console.Config{Service: n.service, Logger: n.log, PublicURL: n.config.PublicURL})
+	pages.Mount(n.api.Router())
+	n.api.NoPage = pages.NotFound
 	return n.service.Bootstrap(ctx, n.config.BootstrapToken)
 }

@@ -25,9 +25,10 @@ type Config struct {
 	Triggers  *trigger.Dispatcher
 	Logger    *slog.Logger
 
-	OIDC     OIDCConfig
-	LogCap   int64  // the bytes kept of an attempt's log
-	FilesDir string // what put_file may copy from
+	PublicURL string // with no slash at its end
+	OIDC      OIDCConfig
+	LogCap    int64  // the bytes kept of an attempt's log
+	FilesDir  string // what put_file may copy from
 }
 
 // A Service is all that callers can ask of one server.

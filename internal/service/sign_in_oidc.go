@@ -25,7 +25,9 @@ func NewChallenge() Challenge {
 }
 
 // SignsInByOIDC reports whether people can sign in to the console at an issuer.
-func (s *Service) SignsInByOIDC() bool { return s.config.OIDC.Issuer != "" && s.config.OIDC.ClientID != "" }
+func (s *Service) SignsInByOIDC() bool {
+	return s.config.OIDC.Issuer != "" && s.config.OIDC.ClientID != ""
+}
 
 func (s *Service) oauthClient(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
 	if !s.SignsInByOIDC() {

@@ -33,7 +33,7 @@ type RunView struct {
 	Flow       *RunFlow
 }
 
-// ViewRun describes the run of a request. If chosen, that request is its Step.
+// ViewRun describes the run of a request. A step is its own Step, and so is a root if chosen.
 func (s *Service) ViewRun(ctx context.Context, caller access.Caller, id int64, chosen bool) (*RunView, error) {
 	step, err := s.findRequest(ctx, caller, id)
 	if err != nil {
@@ -63,7 +63,7 @@ func (s *Service) ViewRun(ctx context.Context, caller access.Caller, id int64, c
 		return nil, err
 	}
 	switch view.Step = view.Root; {
-	case chosen && step != root:
+	case step != root:
 		view.Step, err = s.Offer(ctx, caller, id)
 	case !chosen && len(view.Causes) > 0:
 		view.Step = view.Causes[0]

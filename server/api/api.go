@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -27,6 +28,9 @@ type Config struct {
 
 // A Server answers HTTP calls.
 type Server struct {
+	// NoPage, if set, answers a browser that asks for a path which has no route.
+	NoPage gin.HandlerFunc
+
 	service *service.Service
 	log     *slog.Logger
 	config  Config
@@ -56,6 +60,10 @@ func New(config Config) *Server {
 	s.engine.RedirectTrailingSlash = false
 	s.engine.HandleMethodNotAllowed = true
 	s.engine.NoRoute(func(c *gin.Context) {
+		if s.NoPage != nil && strings.HasPrefix(c.GetHeader("Accept"), "text/html") {
+			s.NoPage(c)
+			return
+		}
 		// A client takes a 404 with a detail to mean that an object is gone, which this does not.
 		writeProblem(c, &wire.Problem{Title: "No such route; /openapi.json lists them", Status: http.StatusNotFound})
 	})

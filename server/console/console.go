@@ -1,0 +1,85 @@
+// Package console serves Tejun's pages: rendered on the server, thin over the service.
+//
+// Each topic has a Go file that gathers what its pages show, and a templ file that draws them.
+// After changing a templ file, run `make console`.
+package console
+
+import (
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// Config is what the console is built on.
+type Config struct {
+	Service   *service.Service
+	Logger    *slog.Logger
+	PublicURL string
+}
+
+// A Console answers browsers.
+type Console struct {
+	service   *service.Service
+	log       *slog.Logger
+	public    *url.URL
+	crossSite *http.CrossOriginProtection
+}
+
+// New makes the console. The public URL has been checked.
+func New(config Config) *Console {
+	public, _ := url.Parse(config.PublicURL)
+	c := &Console{service: config.Service, log: config.Logger, public: public, crossSite: http.NewCrossOriginProtection()}
+	_ = c.crossSite.AddTrustedOrigin(public.Scheme + "://" + public.Host) // for a proxy that changes the Host header
+	return c
+}
+
+// Mount adds every page to a router.
+func (c *Console) Mount(r gin.IRouter) {
+	r.GET("/assets/:name", serveAsset)
+	r.GET("/sign-in", c.open(showSignIn))
+	r.GET("/sign-in/oidc", c.open(goToIssuer))
+	r.GET(service.CallbackPath, c.open(returnFromIssuer))
+	r.GET(wire.SignInLinkPath, c.open(followSignInLink))
+	r.POST("/preferences", c.open(savePreferences))
+	r.POST("/sign-out", c.private(signOut))
+
+	r.GET("/", c.private(showOverview))
+	r.GET("/runs", c.private(listRuns))
+	r.GET("/runs/:id", c.private(showRun))
+	r.GET("/runs/:id/requests", c.private(listRequests))
+	r.GET("/runs/:id/log", c.private(showLog))
+	r.GET("/runs/:id/log/download", c.private(downloadLog))
+	for _, operation := range wire.Operations {
+		r.GET("/runs/:id/"+string(operation), c.private(func(v *visit) error { return confirmOperation(v, operation, nil) }))
+		r.POST("/runs/:id/"+string(operation), c.private(func(v *visit) error { return operate(v, operation) }))
+	}
+
+	r.GET("/definitions", c.private(listDefinitions))
+	r.GET("/definitions/:kind/:name", c.private(showDefinition))
+	r.GET("/definitions/:kind/:name/versions", c.private(showVersions))
+	r.GET("/definitions/:kind/:name/submit", c.private(func(v *visit) error { return showSubmitForm(v, nil) }))
+	r.POST("/definitions/:kind/:name/submit", c.private(submit))
+
+	r.GET("/triggers", c.private(listTriggers))
+	r.GET("/triggers/:name", c.private(showTrigger))
+	r.GET("/triggers/:name/pause", c.private(confirmPause))
+	r.POST("/triggers/:name/pause", c.private(pause))
+	r.GET("/triggers/:name/backfill", c.private(confirmBackfill))
+	r.POST("/triggers/:name/backfill", c.private(backfill))
+
+	r.GET("/agents", c.private(listAgents))
+	r.GET("/locks", c.private(listLocks))
+	r.GET("/audit", c.private(listAudit))
+}
+
+// NotFound answers a browser that asks for a page which does not exist.
+func (c *Console) NotFound(g *gin.Context) {
+	c.private(func(v *visit) error {
+		return wire.Problemf(http.StatusNotFound, "%s", v.T("There is no page at this address."))
+	})(g)
+}

@@ -1,0 +1,151 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/flowchart"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	definitionsListed = 500
+	runsPlotted       = 40
+	sourceLength      = 100_000
+)
+
+type listed struct {
+	spec.Ref
+	*spec.Meta
+}
+
+type definitionList struct {
+	groups     [][]listed // by category
+	categories []string   // every one in use, with those above it
+	more       int
+}
+
+func listDefinitions(v *visit) error {
+	kinds := []spec.Kind{spec.JobSets, spec.Jobs}
+	if kind := spec.Kind(v.field("kind")); kind.Known() {
+		kinds = []spec.Kind{kind}
+	}
+	var all []listed
+	for _, kind := range kinds {
+		definitions, err := v.service.AllReadable(v.ctx, v.caller, kind)
+		if err != nil {
+			return err
+		}
+		for _, d := range definitions {
+			all = append(all, listed{spec.Ref{Kind: kind, Name: d.Metadata().Name}, d.Metadata()})
+		}
+	}
+	list := definitionList{categories: categoriesOf(all)}
+	category, sought := v.field("category"), strings.ToLower(v.field("q"))
+	all = slices.DeleteFunc(all, func(l listed) bool {
+		return category != "" && !access.Within(l.Category, category) ||
+			!strings.Contains(strings.ToLower(l.Ref.Name+"\n"+v.localized(l.DisplayNames, "")+"\n"+v.description(l.Meta)), sought)
+	})
+	slices.SortStableFunc(all, func(a, b listed) int { return compareCategories(a.Category, b.Category) })
+	for i, l := range head(all, definitionsListed) {
+		if i == 0 || l.Category != all[i-1].Category {
+			list.groups = append(list.groups, nil)
+		}
+		list.groups[len(list.groups)-1] = append(list.groups[len(list.groups)-1], l)
+	}
+	list.more = max(0, len(all)-definitionsListed)
+	return v.show(definitionsPage(v, list))
+}
+
+// compareCategories keeps those below a category right after it.
+func compareCategories(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
+}
+
+func categoriesOf(all []listed) (categories []string) {
+	seen := map[string]bool{"": true}
+	for _, l := range all {
+		for category := l.Category; !seen[category]; category = category[:max(strings.LastIndex(category, "/"), 0)] {
+			seen[category], categories = true, append(categories, category)
+		}
+	}
+	slices.SortFunc(categories, compareCategories)
+	return head(categories, definitionsListed)
+}
+
+func (v *visit) ref() (spec.Ref, error) {
+	ref := spec.Ref{Kind: spec.Kind(v.Param("kind")), Name: v.Param("name")}
+	if !ref.Kind.Known() {
+		return ref, wire.Problemf(http.StatusNotFound, "%s", v.T("There is no page at this address."))
+	}
+	return ref, nil
+}
+
+type definitionData struct {
+	listed
+	options *spec.RunOptions // nil for what cannot run
+	chart   *flowchart.Chart
+	runs    []wire.Request
+	source  string
+}
+
+func showDefinition(v *visit) error {
+	ref, err := v.ref()
+	if err != nil {
+		return err
+	}
+	definition, err := v.service.ParsedDefinition(v.ctx, v.caller, ref)
+	if err != nil {
+		return err
+	}
+	stored, err := v.service.Definition(v.ctx, v.caller, ref)
+	if err != nil {
+		return err
+	}
+	d := definitionData{listed: listed{ref, definition.Metadata()}, chart: flowchart.Of(definition), source: indented(stored.JSON)}
+	filter := wire.RequestFilter{Paging: wire.Paging{Limit: runsPlotted}, JobSet: ref.Name}
+	if job, isJob := definition.(*spec.Job); isJob {
+		filter.Job, filter.JobSet = ref.Name, ""
+		d.chart = flowchart.Of(v.service.Readable(v.caller, spec.Ref{Kind: spec.Stepsets, Name: job.Stepset}))
+	}
+	if flow, runs := definition.(spec.Flow); runs {
+		page, err := v.service.Requests(v.ctx, v.caller, filter)
+		if err != nil {
+			return err
+		}
+		d.options, d.runs = flow.Options(), page.Items
+	}
+	return v.show(definitionPage(v, d))
+}
+
+// indented lays out JSON that the server has checked.
+func indented(raw json.RawMessage) string {
+	var text bytes.Buffer
+	_ = json.Indent(&text, raw, "", "  ")
+	return text.String() + "\n"
+}
+
+func (v *visit) definitionBoxes(chart *flowchart.Chart) []chartBox {
+	boxes := make([]chartBox, len(chart.Boxes))
+	for i, box := range chart.Boxes {
+		if boxes[i] = v.boxOf(box); v.may(access.Read, box.Runs) {
+			boxes[i].url = definitionURL(box.Runs)
+		}
+	}
+	return boxes
+}
+
+func defaultOf(p spec.Parameter) string {
+	if p.Default != nil {
+		return *p.Default
+	}
+	return strings.Join(head(p.DefaultList, itemsListed), ", ")
+}
+
+func typeOf(p spec.Parameter) string { return cmp.Or(p.Type, "string") }

@@ -1,0 +1,88 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	largestPage  = 1000
+	firesListed  = 8
+	endingListed = 8
+)
+
+type overview struct {
+	service.Overview
+	recent []wire.Request
+	next   []wire.TriggerStatus
+	down   []wire.AgentProcess // one for each agent with no process up
+	up     int
+}
+
+func showOverview(v *visit) (err error) {
+	var o overview
+	if o.Overview, err = v.service.Overview(v.ctx, v.caller); err != nil {
+		return err
+	}
+	recent, err := v.service.Requests(v.ctx, v.caller, wire.RequestFilter{Paging: wire.Paging{Limit: endingListed}, State: endedStates})
+	if err != nil {
+		return err
+	}
+	triggers, err := allPages(func(paging wire.Paging) (wire.Page[wire.TriggerStatus], error) {
+		return v.service.TriggerStatuses(v.ctx, v.caller, wire.DefinitionFilter{Paging: paging})
+	})
+	if err != nil {
+		return err
+	}
+	processes, err := allPages(func(paging wire.Paging) (wire.Page[wire.AgentProcess], error) {
+		return v.service.AgentProcesses(v.ctx, v.caller, paging)
+	})
+	if err != nil {
+		return err
+	}
+	o.recent, o.next = recent.Items, nextToFire(triggers)
+	o.down, o.up = agentsDown(processes)
+	return v.show(overviewPage(v, o))
+}
+
+func allPages[T any](list func(wire.Paging) (wire.Page[T], error)) (all []T, err error) {
+	for paging := (wire.Paging{Limit: largestPage}); ; {
+		page, err := list(paging)
+		if all, paging.Cursor = append(all, page.Items...), page.NextCursor; err != nil || paging.Cursor == "" {
+			return all, err
+		}
+	}
+}
+
+// nextToFire keeps paused triggers, since one that will miss its time is worth seeing.
+func nextToFire(triggers []wire.TriggerStatus) []wire.TriggerStatus {
+	triggers = slices.DeleteFunc(triggers, func(t wire.TriggerStatus) bool { return t.NextTime.IsZero() || t.State == "disabled" })
+	slices.SortStableFunc(triggers, func(a, b wire.TriggerStatus) int { return a.NextTime.Compare(b.NextTime) })
+	return head(triggers, firesListed)
+}
+
+// agentsDown returns the process last seen of each agent that has none up, and counts the other agents.
+func agentsDown(processes []wire.AgentProcess) (down []wire.AgentProcess, up int) {
+	slices.SortStableFunc(processes, func(a, b wire.AgentProcess) int { return b.SeenAt.Compare(a.SeenAt) })
+	counted := map[string]bool{}
+	for _, p := range processes {
+		if p.State == "up" && !counted[p.Agent] {
+			counted[p.Agent], up = true, up+1
+		}
+	}
+	for _, p := range processes {
+		if !counted[p.Agent] {
+			counted[p.Agent], down = true, append(down, p)
+		}
+	}
+	return down, up
+}
+
+func glanceCount(glances []service.Glance) string {
+	if len(glances) == service.GlancesListed {
+		return number(len(glances)) + "+"
+	}
+	return number(len(glances))
+}

@@ -1,0 +1,107 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const rowsListed = 50
+
+var (
+	endedStates      = slices.DeleteFunc(slices.Clone(spec.States), func(s spec.State) bool { return !s.Ended() })
+	unfinishedStates = slices.DeleteFunc(slices.Clone(spec.States), spec.State.Ended)
+	failedStates     = []spec.State{spec.Error, spec.Aborted, spec.Expired}
+)
+
+// stateGroups are the filters that take one click.
+var stateGroups = []struct {
+	word   string
+	states []spec.State
+}{
+	{phrase("All"), nil},
+	{phrase("Unfinished"), unfinishedStates},
+	{phrase("Failed"), failedStates},
+	{phrase("Warning"), []spec.State{spec.Warning}},
+	{phrase("Succeeded"), []spec.State{spec.Succeeded}},
+}
+
+func joinStates(states []spec.State) string {
+	texts := make([]string, len(states))
+	for i, state := range states {
+		texts[i] = string(state)
+	}
+	return strings.Join(texts, ",")
+}
+
+// states reads the filter, given as in the API or as a form sends it.
+func (v *visit) states() (states []spec.State) {
+	for _, text := range strings.FieldsFunc(strings.Join(v.Request.Form["state"], ","), func(r rune) bool { return r == ',' }) {
+		states = append(states, spec.State(strings.ToUpper(text)))
+	}
+	return states
+}
+
+// instant reads a field as a browser sends it, in the viewer's zone. Any other text is for the service to judge.
+func (v *visit) instant(name string) spec.Instant {
+	if t, err := time.ParseInLocation(localTime, v.field(name), v.zone); err == nil {
+		return spec.Instant(t.Format(time.RFC3339))
+	}
+	return spec.Instant(v.field(name))
+}
+
+const localTime = "2006-01-02T15:04"
+
+// localField is what a datetime-local input shows for a field.
+func (v *visit) localField(name string) string {
+	if t, err := time.Parse(time.RFC3339, v.field(name)); err == nil {
+		return t.In(v.zone).Format(localTime)
+	}
+	return v.field(name)
+}
+
+func (v *visit) anyField(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return v.field(name) != "" })
+}
+
+func (v *visit) paging() wire.Paging {
+	return wire.Paging{Limit: rowsListed, Cursor: v.field("cursor")}
+}
+
+func listRuns(v *visit) error {
+	runs, err := v.service.Requests(v.ctx, v.caller, wire.RequestFilter{
+		Paging: v.paging(), State: v.states(), Job: v.field("job"), JobSet: v.field("job_set"), Trigger: v.field("trigger"),
+		Application: v.field("application"), Category: v.field("category"), BusinessDate: v.field("business_date"),
+		Since: v.instant("since"), Until: v.instant("until"),
+	})
+	problem := refusal(err)
+	if err != nil && problem == nil {
+		return err
+	}
+	names := map[spec.Kind][]spec.Definition{}
+	for _, kind := range []spec.Kind{spec.JobSets, spec.Jobs, spec.Triggers, spec.Applications} {
+		if names[kind], err = v.service.AllReadable(v.ctx, v.caller, kind); err != nil {
+			return err
+		}
+	}
+	return v.showRefusal(problem, runsPage(v, runs, names, problem))
+}
+
+func listRequests(v *visit) error {
+	id, err := v.requestID()
+	if err != nil {
+		return err
+	}
+	root, err := v.service.Offer(v.ctx, v.caller, id)
+	if err != nil {
+		return err
+	}
+	requests, err := v.service.Requests(v.ctx, v.caller, wire.RequestFilter{Paging: v.paging(), RootID: id, State: v.states()})
+	if err != nil {
+		return err
+	}
+	return v.show(requestsPage(v, root.Request, requests))
+}

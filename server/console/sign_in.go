@@ -1,0 +1,139 @@
+package console
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	sessionCookie   = "tejun_session"
+	challengeCookie = "tejun_challenge"
+	returnCookie    = "tejun_return" // the page that asked for a sign-in
+
+	signInPatience = 15 * time.Minute
+)
+
+// cookieName adds, under TLS, the prefix that keeps a neighbouring host from setting the cookie.
+func (v *visit) cookieName(name string) string {
+	if v.public.Scheme == "https" {
+		return "__Host-" + name
+	}
+	return name
+}
+
+// setCookie deletes the cookie if its lifetime is negative.
+func (v *visit) setCookie(name, value string, lifetime time.Duration) {
+	v.SetSameSite(http.SameSiteLaxMode) // a link in an alert must arrive signed in
+	v.SetCookie(v.cookieName(name), value, int(lifetime/time.Second), "/", "", v.public.Scheme == "https", true)
+}
+
+func (v *visit) cookie(name string) string {
+	value, _ := v.Cookie(v.cookieName(name))
+	return value
+}
+
+var errSignedOut = wire.Problemf(http.StatusUnauthorized, "not signed in")
+
+func (v *visit) authenticate() error {
+	token := v.cookie(sessionCookie)
+	if token == "" {
+		return errSignedOut
+	}
+	caller, err := v.service.Authenticate(v.ctx, token, v.RemoteIP())
+	if problem := refusal(err); problem != nil && problem.Status == http.StatusUnauthorized || caller.Agent != "" {
+		v.setCookie(sessionCookie, "", -time.Second)
+		return errSignedOut
+	}
+	v.caller = caller
+	v.readPreferences() // the user may have a locale
+	return err
+}
+
+// firstPage returns the first text that is a page of the console, or else the overview.
+func firstPage(candidates ...string) string {
+	for _, page := range candidates {
+		if service.IsPage(page) {
+			return page
+		}
+	}
+	return "/"
+}
+
+// here is the page that the viewer sees: for a post, the one that it came from.
+func (v *visit) here() string {
+	if v.Request.Method == http.MethodGet {
+		return firstPage(v.Request.URL.RequestURI())
+	}
+	from, err := url.Parse(v.Request.Referer())
+	if err != nil {
+		return "/"
+	}
+	return firstPage(from.RequestURI())
+}
+
+func (v *visit) askToSignIn() { _ = v.goTo(link("/sign-in", "next", v.here())) }
+
+func showSignIn(v *visit) error {
+	next := firstPage(v.field("next"))
+	if v.authenticate() == nil { // perhaps in another tab
+		return v.goTo(next)
+	}
+	v.setCookie(returnCookie, next, signInPatience)
+	return v.show(signInPage(v, next, nil))
+}
+
+func goToIssuer(v *visit) error {
+	challenge := service.NewChallenge()
+	issuer, err := v.service.IssuerURL(v.ctx, challenge)
+	if err != nil {
+		return err
+	}
+	v.setCookie(challengeCookie, strings.Join([]string{challenge.State, challenge.Nonce, challenge.Verifier, v.field("next")}, " "), signInPatience)
+	return v.goTo(issuer)
+}
+
+func returnFromIssuer(v *visit) error {
+	parts := strings.SplitN(v.cookie(challengeCookie), " ", 4)
+	if len(parts) != 4 || parts[0] != v.field("state") {
+		return v.finishSignIn("", wire.Token{}, wire.Problemf(http.StatusUnauthorized, "%s", v.T("The sign-in took too long, or began in another browser.")))
+	}
+	v.setCookie(challengeCookie, "", -time.Second)
+	if refused := v.field("error"); refused != "" {
+		problem := wire.Problemf(http.StatusUnauthorized, "the OIDC issuer refused the sign-in: %.300s", cmp.Or(v.field("error_description"), refused))
+		return v.finishSignIn(parts[3], wire.Token{}, problem)
+	}
+	challenge := service.Challenge{State: parts[0], Nonce: parts[1], Verifier: parts[2]}
+	session, err := v.service.SignInByOIDC(v.ctx, challenge, v.field("code"), v.RemoteIP())
+	return v.finishSignIn(parts[3], session, err)
+}
+
+func followSignInLink(v *visit) error {
+	session, err := v.service.SignInByLink(v.ctx, v.field("code"), v.RemoteIP())
+	return v.finishSignIn(v.field("next"), session, err)
+}
+
+func (v *visit) finishSignIn(next string, session wire.Token, err error) error {
+	next = firstPage(next, v.cookie(returnCookie))
+	if problem := refusal(err); problem != nil {
+		return v.showRefusal(problem, signInPage(v, next, problem))
+	} else if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, session.Token, session.ExpiresAt.Sub(v.now))
+	v.setCookie(returnCookie, "", -time.Second)
+	return v.goTo(next)
+}
+
+func signOut(v *visit) error {
+	if err := v.service.RevokeToken(v.ctx, v.caller, v.caller.TokenID); err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, "", -time.Second)
+	return v.goTo("/sign-in")
+}

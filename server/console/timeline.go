@@ -1,0 +1,94 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+// deepestIndent keeps the names of a deep tree in view.
+const deepestIndent = 8
+
+// A timeline is a run's tree, a row for each request, against the time that the run took.
+type timeline struct {
+	rows       []timelineRow
+	start, end time.Time
+}
+
+// A timelineRow is a request or, if it has folded, the children of one that are left out.
+type timelineRow struct {
+	wire.Request
+	depth    int
+	parent   bool
+	critical bool
+	folded   wire.Counts
+}
+
+func newTimeline(outline wire.Outline, now time.Time) timeline {
+	root := outline.Requests[0]
+	t := timeline{start: cmp.Or(root.StartedAt, root.CreatedAt), end: cmp.Or(root.EndedAt, now)}
+	children, folds := map[int64][]wire.Request{}, map[int64]wire.Counts{}
+	for _, request := range outline.Requests[1:] {
+		children[request.ParentID] = append(children[request.ParentID], request)
+	}
+	for _, fold := range outline.Folds {
+		folds[fold.ParentID] = fold.Counts
+	}
+
+	var add func(request wire.Request, depth int, critical bool)
+	add = func(request wire.Request, depth int, critical bool) {
+		below, folded := children[request.ID], folds[request.ID]
+		t.rows = append(t.rows, timelineRow{Request: request, depth: depth, critical: critical, parent: len(below) > 0 || folded != nil})
+		depth = min(depth+1, deepestIndent)
+		var path map[int64]bool
+		if critical && folded == nil { // with some left out, it cannot be known
+			path = criticalPath(below, now)
+		}
+		slices.SortStableFunc(below, func(a, b wire.Request) int { return cmp.Compare(a.Order, b.Order) })
+		for _, child := range below {
+			add(child, depth, path[child.ID])
+		}
+		if folded != nil {
+			t.rows = append(t.rows, timelineRow{Request: request, depth: depth, folded: folded})
+		}
+	}
+	add(root, 0, true)
+	return t
+}
+
+// criticalPath finds the siblings that decided when their parent ended: the last to end, the one whose
+// end let that start, and so on. A request is made at the instant at which its way is clear.
+func criticalPath(siblings []wire.Request, now time.Time) map[int64]bool {
+	ran := slices.DeleteFunc(slices.Clone(siblings), func(r wire.Request) bool { return r.Reused })
+	slices.SortStableFunc(ran, func(a, b wire.Request) int { return cmp.Or(a.EndedAt, now).Compare(cmp.Or(b.EndedAt, now)) })
+	path := map[int64]bool{}
+	var next wire.Request
+	for _, request := range slices.Backward(ran) {
+		if len(path) == 0 || !request.EndedAt.IsZero() && !request.EndedAt.After(next.CreatedAt) {
+			path[request.ID], next = true, request
+		}
+	}
+	return path
+}
+
+// bar returns where a stretch of time starts and how wide it is, as SVG lengths. No end means up to now.
+func (t timeline) bar(from, to time.Time) (x, width string) {
+	const thinnest = 0.8
+	share := func(at time.Time) float64 {
+		return min(max(100*float64(at.Sub(t.start))/float64(max(t.end.Sub(t.start), 1)), 0), 100)
+	}
+	left := min(share(from), 100-thinnest)
+	return percent(left), percent(max(share(cmp.Or(to, t.end))-left, thinnest))
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", share) }
+
+func total(counts wire.Counts) (sum int) {
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}

@@ -1,0 +1,141 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/schedule"
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	monthLayout   = "2006-01"
+	timesInCell   = 2
+	firingsListed = 15
+)
+
+func triggerRef(name string) spec.Ref { return spec.Ref{Kind: spec.Triggers, Name: name} }
+
+func listTriggers(v *visit) error {
+	page, err := v.service.TriggerStatuses(v.ctx, v.caller, wire.DefinitionFilter{Paging: v.paging(), Category: v.field("category")})
+	if err != nil {
+		return err
+	}
+	return v.show(triggersPage(v, page))
+}
+
+type triggerData struct {
+	status  wire.TriggerStatus
+	trigger *spec.Trigger
+	days    []service.Day // none for a trigger that fires on events
+	firings wire.Page[wire.Firing]
+}
+
+func showTrigger(v *visit) error {
+	name := v.Param("name")
+	definition, err := v.service.ParsedDefinition(v.ctx, v.caller, triggerRef(name))
+	if err != nil {
+		return err
+	}
+	d := triggerData{trigger: definition.(*spec.Trigger)}
+	if d.status, err = v.service.TriggerStatus(v.ctx, v.caller, name); err != nil {
+		return err
+	}
+	if d.firings, err = v.service.Firings(v.ctx, v.caller, name, wire.Paging{Limit: firingsListed, Cursor: v.field("cursor")}); err != nil {
+		return err
+	}
+	if d.trigger.Timed() {
+		month, err := time.Parse(monthLayout, v.field("month"))
+		if err != nil {
+			month = v.now.UTC()
+			if zone, err := schedule.Zone(d.trigger.TimeZone); err == nil {
+				month = v.now.In(zone)
+			}
+		}
+		if d.days, err = v.service.TriggerMonth(v.ctx, v.caller, name, month.Year(), month.Month()); err != nil {
+			return err
+		}
+	}
+	return v.show(triggerPage(v, d))
+}
+
+// rule says in a few words when a trigger fires.
+func (v *visit) rule(name string) string {
+	switch t, _ := v.service.Readable(v.caller, triggerRef(name)).(*spec.Trigger); {
+	case t == nil:
+		return ""
+	case t.Cron != "":
+		return t.Cron
+	case t.Repeat != nil && t.Repeat.Interval == "":
+		return v.T("Once")
+	case t.Repeat != nil:
+		return v.T("Every %s", t.Repeat.Interval)
+	case t.BusinessDay != nil:
+		return v.businessDayRule(t.BusinessDay)
+	case t.After != nil:
+		return v.T("After %s", v.label(t.After.Ref()))
+	case t.File != nil:
+		return v.T("When a file matches %s", t.File.Pattern)
+	case t.Webhook != nil:
+		return v.T("On a webhook")
+	}
+	return v.T("On chosen dates and times")
+}
+
+func (p preferences) businessDayRule(rule *spec.BusinessDay) string {
+	times := strings.Join(head(rule.Times, itemsListed), ", ")
+	switch days := strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.DaysOfMonth), "[]"), " ", ", "); days {
+	case "":
+		return p.T("Every business day at %s", times)
+	case "-1":
+		return p.T("Last business day at %s", times)
+	default:
+		return p.T("Business day %s at %s", days, times)
+	}
+}
+
+func (v *visit) isToday(day service.Day) bool {
+	return schedule.NewDate(day.Noon.Date()) == schedule.NewDate(v.now.In(day.Noon.Location()).Date())
+}
+
+func confirmPause(v *visit) error {
+	status, err := v.service.TriggerStatus(v.ctx, v.caller, v.Param("name"))
+	if err != nil {
+		return err
+	}
+	return v.show(pausePage(v, status))
+}
+
+func pause(v *visit) error {
+	if _, err := v.service.SetPaused(v.ctx, v.caller, v.Param("name"), v.field("paused") == "true", v.field("reason")); err != nil {
+		return err
+	}
+	return v.goTo(triggerURL(v.Param("name")))
+}
+
+func confirmBackfill(v *visit) error {
+	name := v.Param("name")
+	if _, err := v.service.TriggerStatus(v.ctx, v.caller, name); err != nil {
+		return err
+	}
+	if v.field("from") == "" {
+		return v.show(backfillPage(v, name, nil, nil))
+	}
+	planned, err := v.service.Backfill(v.ctx, v.caller, name, wire.Backfill{From: v.field("from"), To: v.field("to"), DryRun: true})
+	if problem := refusal(err); problem != nil {
+		return v.show(backfillPage(v, name, nil, problem))
+	} else if err != nil {
+		return err
+	}
+	return v.show(backfillPage(v, name, &planned, nil))
+}
+
+func backfill(v *visit) error {
+	if _, err := v.service.Backfill(v.ctx, v.caller, v.Param("name"), wire.Backfill{From: v.field("from"), To: v.field("to")}); err != nil {
+		return err
+	}
+	return v.goTo(triggerURL(v.Param("name")))
+}

@@ -1,0 +1,84 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	diffContext = 3
+	diffLines   = 2000
+)
+
+type versionsData struct {
+	wire.Page[wire.Version]
+	chosen, previous wire.Version // previous is zero for the oldest
+	diff             []diffLine
+}
+
+type diffLine struct{ kind, text string }
+
+func showVersions(v *visit) error {
+	ref, err := v.ref()
+	if err != nil {
+		return err
+	}
+	var d versionsData
+	if d.Page, err = v.service.Versions(v.ctx, v.caller, ref, v.paging()); err != nil {
+		return err
+	}
+	if len(d.Items) == 0 {
+		return wire.NotFound("version of", ref)
+	}
+	at := max(slices.IndexFunc(d.Items, func(version wire.Version) bool { return version.Version == v.offset("version") }), 0)
+	older := d.Items[at+1:]
+	if len(older) == 0 && d.NextCursor != "" {
+		page, err := v.service.Versions(v.ctx, v.caller, ref, wire.Paging{Limit: 1, Cursor: d.NextCursor})
+		if err != nil {
+			return err
+		}
+		older = page.Items
+	}
+	if d.chosen = d.Items[at]; len(older) > 0 {
+		d.previous = older[0]
+	}
+	if d.diff, err = difference(d.previous.Definition, d.chosen.Definition); err != nil {
+		return err
+	}
+	return v.show(versionsPage(v, ref, d))
+}
+
+func difference(before, after json.RawMessage) (lines []diffLine, err error) {
+	old := comparableText(before)
+	unified, err := udiff.ToUnifiedDiff("", "", old, udiff.Lines(old, comparableText(after)), diffContext)
+	for i, hunk := range unified.Hunks {
+		if i > 0 {
+			lines = append(lines, diffLine{kind: "gap"})
+		}
+		for _, line := range hunk.Lines {
+			lines = append(lines, diffLine{line.Kind.String(), clip(strings.TrimSuffix(line.Content, "\n"), 2*lineLength)})
+		}
+	}
+	return lines, err
+}
+
+// comparableText writes a definition with its keys in order, and breaks a script after each of its lines.
+func comparableText(raw json.RawMessage) string {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+		return "" // there is no version before the first
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // it has just been decoded
+	return strings.NewReplacer(`\\`, `\\`, `\n`, "\\n\n        ").Replace(text.String())
+}

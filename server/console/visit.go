@@ -1,0 +1,139 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
+)
+
+const (
+	pageTimeout = 30 * time.Second
+
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// A visit is one call from a browser. Templates take it for the viewer's language, zone and rights.
+type visit struct {
+	*gin.Context
+	*Console
+	ctx    context.Context
+	caller access.Caller // zero on a page that needs no sign-in
+	now    time.Time
+	preferences
+}
+
+// open makes the handler of a page that needs no sign-in.
+func (c *Console) open(page func(*visit) error) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		g.Header("Content-Security-Policy", contentPolicy)
+		g.Header("X-Content-Type-Options", "nosniff")
+		g.Header("Referrer-Policy", "same-origin")
+		g.Header("Cache-Control", "no-store")
+		ctx, cancel := context.WithTimeout(g.Request.Context(), pageTimeout)
+		defer cancel()
+		v := &visit{Context: g, Console: c, ctx: ctx, now: c.service.Now()}
+		v.readPreferences()
+		err := v.admit()
+		if err == nil {
+			err = page(v)
+		}
+		if err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+// private makes the handler of a page for those who are signed in.
+func (c *Console) private(page func(*visit) error) gin.HandlerFunc {
+	return c.open(func(v *visit) error {
+		if err := v.authenticate(); err != nil {
+			return err
+		}
+		return page(v)
+	})
+}
+
+// admit refuses a post from another site, or one that cannot be read, and any text that cannot be stored.
+func (v *visit) admit() error {
+	if err := v.crossSite.Check(v.Request); err != nil {
+		return wire.Problemf(http.StatusForbidden, "%s", v.T("The form was sent from another site, so nothing was done."))
+	}
+	v.Request.Body = http.MaxBytesReader(v.Writer, v.Request.Body, spec.MaxBodyBytes)
+	if err := v.Request.ParseForm(); err != nil {
+		return wire.Problemf(http.StatusBadRequest, "%s", v.T("The form is over 4 MiB, or cannot be read."))
+	}
+	for name, values := range v.Request.Form {
+		if text := strings.Join(values, " "); strings.ContainsRune(text, 0) || strings.ToValidUTF8(text, "") != text {
+			return wire.Invalidf(name, "has a NUL character, or bytes that are not UTF-8")
+		}
+	}
+	return nil
+}
+
+// field is a value of the posted form or of the query, without the space around it.
+func (v *visit) field(name string) string { return strings.TrimSpace(v.Request.Form.Get(name)) }
+
+func (v *visit) may(privilege string, ref spec.Ref) bool {
+	return v.service.May(v.caller, privilege, ref)
+}
+
+func (v *visit) show(page templ.Component) error { return v.showRefusal(nil, page) }
+
+// showRefusal sends a page with the status of a problem, if there is one.
+func (v *visit) showRefusal(problem *wire.Problem, page templ.Component) error {
+	var html bytes.Buffer
+	if err := page.Render(v.Request.Context(), &html); err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if problem != nil {
+		status = problem.Status
+	}
+	v.Data(status, "text/html; charset=utf-8", html.Bytes())
+	return nil
+}
+
+func (v *visit) goTo(location string) error {
+	v.Header("Location", location)
+	v.AbortWithStatus(http.StatusSeeOther)
+	return nil
+}
+
+// refusal returns the problem that an error is, or nil.
+func refusal(err error) *wire.Problem {
+	problem, _ := errors.AsType[*wire.Problem](err)
+	return problem
+}
+
+// fail answers with an error. Only a refusal's own words reach the viewer.
+func (v *visit) fail(err error) {
+	problem := refusal(err)
+	switch {
+	case v.Writer.Written():
+		panic(http.ErrAbortHandler) // so that the browser does not take a part for the whole
+	case problem != nil && problem.Status == http.StatusUnauthorized:
+		v.askToSignIn()
+		return
+	case problem != nil:
+	case service.Unavailable(err) || v.ctx.Err() != nil:
+		problem = wire.Problemf(http.StatusServiceUnavailable, "%s", v.T("The database does not answer."))
+	default:
+		problem = wire.Problemf(http.StatusInternalServerError, "%s", v.T("The server failed. Its log has the cause."))
+		v.log.Error("a page failed", "route", v.FullPath(), "caller", v.caller.String(), "error", err)
+	}
+	if err := v.showRefusal(problem, errorPage(v, problem)); err != nil {
+		v.AbortWithStatus(problem.Status)
+	}
+}
