@@ -23,7 +23,8 @@ const fillHistory = `
 	FROM generate_series(1, 1000000) n, LATERAL (SELECT now() - (1000000 - n) * interval '63 seconds' AS at,
 		n * 7919::int8 % CASE WHEN n < 500000 THEN 1000 ELSE 980 END AS d) made;
 	INSERT INTO run_guards SELECT id, 11 FROM runs WHERE id > 1000000000;
-	INSERT INTO requests SELECT 1000000000 + n * 10 + seq, 1000000000 + n * 10, seq, attempt, priority, false, state, NULL, NULL, data
+	INSERT INTO requests SELECT 1000000000 + n * 10 + seq, 1000000000 + n * 10, least(seq, 1) * (1000000000 + n * 10),
+		seq, attempt, priority, false, state, NULL, NULL, path, data
 	FROM generate_series(1, 1000000) n, (SELECT * FROM requests ORDER BY seq LIMIT 10) real`
 
 func BenchmarkHistory(b *testing.B) {

@@ -63,20 +63,20 @@ type Restart struct {
 // A Record is all that is stored of one request. The fields that JSON leaves out are columns.
 type Record struct {
 	ID      int64      `json:"-"`
+	Parent  int64      `json:"-"`
+	Path    string     `json:"-"`
 	Seq     int        `json:"-"` // its number in the run, in order of creation
 	State   spec.State `json:"-"`
 	Queue   string     `json:"-"` // what it waits for from outside the run; see queue.go
 	Process string     `json:"-"` // the agent process that holds its claim
 	Attempt int        `json:"-"`
 
-	Parent int64  `json:"parent,omitempty"`
-	Path   string `json:"path,omitempty"`
-	Slot   int    `json:"slot,omitempty"` // the index of its step, item or target
-	Item   string `json:"item,omitempty"`
-	Role   Role   `json:"role,omitempty"`
-	Phase  Phase  `json:"phase,omitempty"`
-	Order  Order  `json:"order,omitempty"`
-	Marks  Marks  `json:"marks,omitempty"`
+	Slot  int    `json:"slot,omitempty"` // the index of its step, item or target
+	Item  string `json:"item,omitempty"`
+	Role  Role   `json:"role,omitempty"`
+	Phase Phase  `json:"phase,omitempty"`
+	Order Order  `json:"order,omitempty"`
+	Marks Marks  `json:"marks,omitempty"`
 	Label
 
 	Application string `json:"application,omitempty"`

@@ -2,22 +2,19 @@ package scheduler
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 const (
-	batchWeight   = 2000   // about how many requests a batch takes before it closes
-	maxPending    = 10_000 // calls that wait for a batch; past it, users' calls are turned away
-	maxTries      = 20
-	commitTimeout = 2 * time.Minute
+	batchWeight = 2000   // about how many requests a batch takes before it closes
+	maxPending  = 10_000 // calls that wait for a batch; past it, users' calls are turned away
+	maxTries    = 20
 )
 
 // A command is one call's part in a batch. Its functions may be called again, on fresh copies of
@@ -121,7 +118,7 @@ func (s *Scheduler) commitNext() bool {
 // commitOrSplit keeps one command that cannot be committed from failing the others.
 func (s *Scheduler) commitOrSplit(commands []*command) {
 	err := s.commit(commands)
-	if err != nil && len(commands) > 1 && !store.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
+	if err != nil && len(commands) > 1 && !store.Unavailable(err) {
 		s.commitOrSplit(commands[:len(commands)/2])
 		s.commitOrSplit(commands[len(commands)/2:])
 		return
@@ -136,8 +133,8 @@ func (s *Scheduler) commitOrSplit(commands []*command) {
 
 // commit first trusts the copies in memory. If one proves stale, it locks the runs and reads them.
 func (s *Scheduler) commit(commands []*command) error {
-	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-	defer cancel()
+	// The session has time limits of its own. One here would cost the driver a goroutine for each statement.
+	ctx := context.Background()
 	var toLock []int64
 	for try := 1; ; try++ {
 		b := s.newBatch(ctx)

@@ -152,9 +152,7 @@ func (i *ids) take(from *store.Store) int64 {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.next == i.end {
-		ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-		defer cancel()
-		first, err := from.ReserveRequestIDs(ctx)
+		first, err := from.ReserveRequestIDs(context.Background())
 		must(err)
 		i.next, i.end = first, first+store.RequestIDBlock
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
@@ -115,7 +114,7 @@ func (s *RunSession) write(ctx context.Context, c *Commit) error {
 		if columns := part.columns(c); len(columns) > 0 {
 			used |= 1 << i
 			for _, column := range columns {
-				args = append(args, append([]byte(column), '}'))
+				args = append(args, []byte(column))
 			}
 		}
 	}
@@ -126,13 +125,4 @@ func (s *RunSession) write(ctx context.Context, c *Commit) error {
 		s.commits[used] = used.statement()
 	}
 	return s.exec(ctx, s.commits[used], args...)
-}
-
-// encoded is the JSON of one of the engine's records, none of which can fail to encode.
-func encoded(value any) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return text
 }

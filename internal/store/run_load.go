@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"unique"
 
+	"github.com/goccy/go-json"
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
@@ -80,11 +80,11 @@ func (f fromJSON) Scan(column any) error {
 	return json.Unmarshal(column.([]byte), f.into)
 }
 
-const recordColumns = `r.root_id, r.id, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, ''), r.data`
+const recordColumns = `r.root_id, r.id, r.parent_id, r.path, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, ''), r.data`
 
 func recordFields(n *RunRow) []any {
 	n.Record = &engine.Record{}
-	return []any{&n.Run, &n.ID, &n.Seq, &n.Attempt, &n.State, &n.Queue, &n.Process, fromJSON{n.Record}}
+	return []any{&n.Run, &n.ID, &n.Parent, &n.Path, &n.Seq, &n.Attempt, &n.State, &n.Queue, &n.Process, fromJSON{n.Record}}
 }
 
 func (r RunReader) eachRecord(ctx context.Context, f func(RunRow), text string, args ...any) error {

@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/hex"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/lib/pq"
@@ -41,7 +40,7 @@ var commitParts = []commitPart{
 	},
 	{
 		`id int8, created int8, ended int8, scheduled int8, restart_of int8, business_date date, gated bool, state text,
-		definition text, category text, application text, submitted_by text, trigger text, key text, fingerprint text, header text`,
+		definition text, category text, application text, submitted_by text, trigger text, key text, fingerprint text, header lines`,
 		`INSERT INTO runs SELECT id, from_micros(created), from_micros(ended), from_micros(scheduled), nullif(restart_of, 0),
 			business_date, gated, state, definition, category, application, submitted_by, trigger, key, fingerprint, header FROM %s`,
 		func(c *Commit) []column {
@@ -64,14 +63,16 @@ var commitParts = []commitPart{
 		},
 	},
 	{
-		"root_id int8, seq int4, priority int2, id int8, attempt int4, locking bool, state text, queue text, process text, data text",
-		`INSERT INTO requests SELECT id, root_id, seq, attempt, priority, locking, state, queue, process, data FROM %s`,
+		"root_id int8, parent_id int8, path text, seq int4, priority int2, id int8, attempt int4, locking bool, state text, queue text, process text, data lines",
+		`INSERT INTO requests SELECT id, root_id, parent_id, seq, attempt, priority, locking, state, queue, process, path, data FROM %s`,
 		func(c *Commit) []column {
-			return columnsOf(c.Inserts, func(n RunRow, r *row) { r.int(n.Run).int(int64(n.Seq)).int(int64(n.Priority)).request(n) })
+			return columnsOf(c.Inserts, func(n RunRow, r *row) {
+				r.int(n.Run).int(n.Parent).text(n.Path).int(int64(n.Seq)).int(int64(n.Priority)).request(n)
+			})
 		},
 	},
 	{
-		"id int8, attempt int4, locking bool, state text, queue text, process text, data text",
+		"id int8, attempt int4, locking bool, state text, queue text, process text, data lines",
 		`UPDATE requests r SET attempt = u.attempt, locking = u.locking, state = u.state, queue = u.queue, process = u.process,
 			data = u.data FROM %s WHERE r.id = u.id`,
 		func(c *Commit) []column { return columnsOf(c.Updates, func(n RunRow, r *row) { r.request(n) }) },
@@ -121,13 +122,18 @@ func (p parts) statement() string {
 		if p&(1<<i) == 0 {
 			continue
 		}
-		var arrays, names []string
+		var columns []string
 		for declaration := range strings.SplitSeq(part.table, ",") {
 			words := strings.Fields(declaration)
 			parameter++
-			arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", parameter, words[1])), append(names, words[0])
+			array := fmt.Sprintf("$%d::%s[]", parameter, words[1])
+			if words[1] == "lines" {
+				array = fmt.Sprintf(`string_to_array($%d COLLATE "C", E'\n')`, parameter)
+			}
+			columns = append(columns, fmt.Sprintf("unnest(%s) AS %s", array, words[0]))
 		}
-		table := fmt.Sprintf("unnest(%s) u (%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+		// In a select list the arrays are read in step, where FROM would first copy each to a table.
+		table := fmt.Sprintf("(SELECT %s) u", strings.Join(columns, ", "))
 		writes = append(writes, fmt.Sprintf("part%d AS (%s)", i, fmt.Sprintf(part.sql, table)))
 	}
 	check := "SELECT"
@@ -135,74 +141,4 @@ func (p parts) statement() string {
 		check = "SELECT run_has_changed() WHERE (SELECT count(*) FROM part0) <> cardinality($1::int8[])"
 	}
 	return "WITH " + strings.Join(writes, ",\n") + "\n" + check
-}
-
-// A column is the text of a PostgreSQL array, less its closing brace.
-type column []byte
-
-// A row appends one value to each column in turn.
-type row struct {
-	columns []column
-	at      int
-}
-
-func columnsOf[T any](items []T, fill func(T, *row)) []column {
-	var r row
-	for _, item := range items {
-		r.at = 0
-		fill(item, &r)
-	}
-	return r.columns
-}
-
-func (r *row) next() *column {
-	if r.at++; r.at > len(r.columns) {
-		r.columns = append(r.columns, append(make(column, 0, 64), '{'))
-	} else {
-		r.columns[r.at-1] = append(r.columns[r.at-1], ',')
-	}
-	return &r.columns[r.at-1]
-}
-
-func (r *row) int(value int64) *row {
-	c := r.next()
-	*c = strconv.AppendInt(*c, value, 10)
-	return r
-}
-
-func (r *row) bit(value bool) *row {
-	if value {
-		return r.int(1)
-	}
-	return r.int(0)
-}
-
-func (r *row) text(value string) *row { return quoted(r, Text(value)) }
-func (r *row) json(value any) *row    { return quoted(r, encoded(value)) }
-
-func (r *row) optional(value string) *row {
-	if value != "" {
-		return r.text(value)
-	}
-	c := r.next()
-	*c = append(*c, "NULL"...)
-	return r
-}
-
-func (r *row) request(n RunRow) *row {
-	return r.int(n.ID).int(int64(n.Attempt)).bit(n.Claim() != nil).text(string(n.State)).optional(n.Queue).optional(n.Process).json(n.Record)
-}
-
-func quoted[T string | []byte](r *row, value T) *row {
-	c := r.next()
-	out := append(*c, '"')
-	for i := range len(value) {
-		if value[i] == '"' || value[i] == '\\' {
-			out = append(out, '\\')
-		}
-		out = append(out, value[i])
-	}
-	out = append(out, '"')
-	*c = out
-	return r
 }

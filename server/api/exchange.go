@@ -1,9 +1,10 @@
 package api
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
+
+	"github.com/goccy/go-json"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
 )

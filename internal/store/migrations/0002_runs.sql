@@ -43,19 +43,22 @@ CREATE TABLE run_guards (
 CREATE INDEX run_alarms ON run_guards (wake_at) WHERE wake_at IS NOT NULL;
 INSERT INTO run_guards (id, version) VALUES (0, 1);
 
+-- A request is rewritten two or three times, just after it is made. The indexes leave room for that.
 CREATE TABLE requests (
-    id       bigint PRIMARY KEY,
-    root_id  bigint   NOT NULL,
-    seq      integer  NOT NULL,
-    attempt  integer  NOT NULL,
-    priority smallint NOT NULL,
-    locking  boolean  NOT NULL, -- it holds locks or waits for them
-    state    text COLLATE "C" NOT NULL,
-    queue    text COLLATE "C",
-    process  text COLLATE "C",
-    data     text NOT NULL
+    id        bigint PRIMARY KEY WITH (fillfactor = 33),
+    root_id   bigint   NOT NULL,
+    parent_id bigint   NOT NULL, -- 0 for a root
+    seq       integer  NOT NULL, -- its number in the run
+    attempt   integer  NOT NULL,
+    priority  smallint NOT NULL,
+    locking   boolean  NOT NULL, -- it holds locks or waits for them
+    state     text COLLATE "C" NOT NULL,
+    queue     text COLLATE "C",
+    process   text COLLATE "C",
+    path      text COLLATE "C" NOT NULL,
+    data      text NOT NULL -- the rest, as JSON
 ) WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_index_cleanup = on);
-CREATE UNIQUE INDEX requests_by_run ON requests (root_id, seq);
+CREATE INDEX requests_by_run ON requests (root_id, seq) WITH (fillfactor = 33, deduplicate_items = off);
 CREATE INDEX requests_queued ON requests (queue, priority DESC, id) WHERE queue IS NOT NULL;
 CREATE INDEX requests_claimed ON requests (process) WHERE process IS NOT NULL;
 CREATE INDEX requests_locking ON requests (id) WHERE locking;
