@@ -4,9 +4,10 @@ BINDIR  ?= $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOP
 # Terraform and OpenTofu both look here with no configuration.
 PLUGINS ?= $(HOME)/.terraform.d/plugins
 
-provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+platform     = $(shell go env GOOS)_$(shell go env GOARCH)
+provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(platform)
 
-.PHONY: console help demo build install install-provider docs test lint cross bench soak clean
+.PHONY: help demo build install install-provider docs console test lint cross vuln bench soak dist image clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,13 +29,13 @@ install-provider: build
 
 docs: build ## Write the generated pages under docs/ anew
 	.scripts/provider-docs bin docs
-	go test ./internal/cli -run Manual -update
+	go test ./internal/cli ./server/api -run Manual -update
 
 console: ## Generate Go from the console's templates
 	go tool templ generate -path server/console
 
 test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
-	go test -timeout 20m $(PKG)
+	go test -timeout 20m $(TESTFLAGS) $(PKG)
 
 lint: ## Run the linters
 	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG)
@@ -43,11 +44,23 @@ cross: ## Check that both programs compile for macOS and Windows
 	GOOS=darwin GOARCH=arm64 go build ./server/... ./provider/...
 	GOOS=windows GOARCH=amd64 go build ./server/... ./provider/...
 
+vuln: ## Look for known vulnerabilities in the code that is called
+	@checker=$$(.scripts/program govulncheck) && "$$checker" ./...
+
 bench: ## Run the benchmarks, one package at a time
 	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(PKG)
 
 soak: ## Run every test, with the long ones that inject faults
 	go test -tags soak -p 1 -timeout 2h $(PKG)
 
-clean: ## Remove bin/
-	rm -rf bin
+dist: ## Build this platform's archives and packages into dist/, unsigned
+	@goreleaser=$$(.scripts/program goreleaser) && \
+		sed 's/&platforms .*/\&platforms [$(platform)]/' .goreleaser.yml | \
+		VERSION=$(VERSION) "$$goreleaser" release --config - --snapshot --clean --skip docker,sign --timeout 1h
+
+image: ## Build the container image with Docker
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/image/ ./server/cmd/tejun
+	docker build --file server/packaging/Dockerfile --tag ghcr.io/tejun-scheduler/tejun:$(VERSION) bin/image
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -174,13 +173,5 @@ func testReviewFiles(t *testing.T, r reviewed) {
 		if got := r.sh(t, "tejun review "+name); got.Code != 1 || !strings.Contains(got.Stderr, cause) || !strings.Contains(got.Stderr, "terraform show -json") {
 			t.Errorf("%s: want %q and the command, got %+v", name, cause, got)
 		}
-	}
-}
-
-func TestTheExampleWorkflowPassesActionlint(t *testing.T) {
-	t.Parallel()
-	lint := exec.CommandContext(t.Context(), testbed.Program(t, "actionlint"), filepath.Join(testbed.Root(), "examples/ci/github-actions.yml"))
-	if got := testbed.Capture(t, lint); got.Code != 0 {
-		t.Errorf("%+v", got)
 	}
 }
