@@ -12,6 +12,9 @@ import (
 	"testing"
 )
 
+// Offline is a site with no server, for scripts that need none.
+func Offline(t testing.TB) *Site { return &Site{t: t} }
+
 // Shell prepares a script that finds tejun and Terraform on its PATH, and this repository's
 // provider with no network. Its variables point at the site.
 func (s *Site) Shell(dir, script string) *exec.Cmd {
