@@ -69,10 +69,6 @@ func inOrder(flows ...*flow) (steps []step) {
 	return steps
 }
 
-func flowNamed(name string) *flow {
-	return flows[slices.IndexFunc(flows, func(f *flow) bool { return f.name == name })]
-}
-
 func (f *flow) isJob() bool { return f.mode == "" || f.mode == "loop" }
 
 // A task lifts the limit on file size that it inherits from an agent whose disk is full.

@@ -44,15 +44,14 @@ func (l *workload) stopTriggers() {
 	testbed.Until(t, "each tick has had its tock", func() bool {
 		settled, ticks, tocks := true, 0, 0
 		for _, root := range slices.Backward(l.roots()) {
-			if root.JobSet != tick.name && root.JobSet != tock.name || root.RestartedBy != 0 {
-				continue
-			}
-			if !root.State.Ended() || root.State.Failed() {
+			switch {
+			case root.JobSet != tick.name && root.JobSet != tock.name || root.RestartedBy != 0:
+			case !root.State.Ended() || root.State.Failed():
 				settled = false
 				must(t, l.seeThrough(ctx, root.ID))
-			} else if root.JobSet == tick.name {
+			case root.JobSet == tick.name:
 				ticks++
-			} else {
+			default:
 				tocks++
 			}
 		}
