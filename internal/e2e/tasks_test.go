@@ -191,3 +191,18 @@ func TestEachAttemptHasItsLogAndARestartKeepsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptTellsNoValueFromAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	site := testbed.Cluster(t, testbed.Layout{})
+	site.Agent("local")
+	site.Define(spec.Jobs, `{"name": "show", "parameters": [{"name": "none"}, {"name": "empty"}, {"name": "items", "type": "list"}], "javascript": {"source":
+		"function execute() { const c = Contexts.getJobSchedulerContext(); return {status: 'success', output: ['none', 'empty', 'items'].map(n => JSON.stringify(c.getParameter(n)))} }"}}`)
+	site.Define(spec.JobSets, `{"name": "around", "mode": "serial", "parameters": [{"name": "none"}], "steps": [{"id": "a", "job": "show"}]}`)
+	for _, root := range []string{`"job": "show"`, `"job_set": "around"`} {
+		got := site.Ended(site.Start(`{` + root + `, "values": {"empty": ""}}`))
+		if output := strings.Join(got.OutputList, " "); output != `null "" []` {
+			t.Errorf("%s: %s %s: %s", root, got.State, got.Reason, output)
+		}
+	}
+}

@@ -89,7 +89,10 @@ func (r *Run) fillContext(a *wire.Assignment, n *Node) error {
 		if a.Values == nil {
 			a.Values, a.SecretValues = map[string]spec.Value{}, map[string]spec.Value{}
 		}
-		value, _ := n.value(p.Name)
+		value, _, has := n.findValue(p.Name)
+		if script && !has && !p.IsList() {
+			continue // getParameter gives null
+		}
 		if value.Secret && script {
 			plain, err := r.opened(value)
 			if err != nil {

@@ -48,9 +48,15 @@ func (s *scope) doubt(unsure bool) {
 
 // value finds a parameter: in the nearest job, or in the job sets around a step of one.
 func (n *Node) value(name string) (value Value, declared bool) {
+	value, declared, _ = n.findValue(name)
+	return value, declared
+}
+
+// findValue is value, but tells one that is empty from none at all.
+func (n *Node) findValue(name string) (value Value, declared, has bool) {
 	for at := n; at != nil; at = at.parent {
 		if found, has := at.more().Values[name]; has {
-			return found, true
+			return found, true, true
 		}
 		if p := at.declared(name); p != nil && !declared {
 			value.IsList, declared = p.IsList(), true
@@ -59,7 +65,7 @@ func (n *Node) value(name string) (value Value, declared bool) {
 			break
 		}
 	}
-	return value, declared
+	return value, declared, false
 }
 
 // holder is the nearest request that has targets of its own: a job, one of its targets, or a job set.
