@@ -41,6 +41,7 @@ archives:
       - examples/*/*.csv
       - examples/ci
       - examples/deploy
+      - examples/monitoring
   - id: provider
     ids: [provider]
     name_template: terraform-provider-tejun_{{ .Version }}_{{ .Os }}_{{ .Arch }}
