@@ -4,6 +4,9 @@ package bench
 
 import (
 	"database/sql"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"testing"
 	"time"
@@ -54,6 +57,7 @@ func BenchmarkHistory(b *testing.B) {
 	}
 	lastYear := time.Now().AddDate(-1, 0, 0)
 	for user, site := range map[string]*testbed.Site{"admin": r.Site, "reader": r.As("reader")} {
+		b.Run(user+"/console", func(b *testing.B) { timeOverview(b, site) })
 		for _, query := range []string{
 			"", "state=ERROR", "state=SUCCEEDED", "state=RUNNING,HOLD", "job_set=d999", "trigger=t3", "application=a3", "category=books",
 			"category=books/c49", "business_date=" + lastYear.Format(time.DateOnly), "since=" + lastYear.UTC().Format(time.RFC3339),
@@ -66,6 +70,28 @@ func BenchmarkHistory(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func timeOverview(b *testing.B, site *testbed.Site) {
+	link, err := site.SignInLink(b.Context(), wire.SignInRequest{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	jar, _ := cookiejar.New(nil)
+	browser := &http.Client{Jar: jar}
+	open := func(address string) string {
+		reply, err := browser.Get(address)
+		if err != nil || reply.StatusCode != http.StatusOK {
+			b.Fatal(reply, err)
+		}
+		defer reply.Body.Close()
+		_, _ = io.Copy(io.Discard, reply.Body)
+		return reply.Request.URL.String()
+	}
+	overview := open(link.URL)
+	for b.Loop() {
+		open(overview)
 	}
 }
 

@@ -175,6 +175,9 @@ func Preview(header *Header, plan *Plan, world World, chain []*Run) (wire.Previe
 		case n.Task != "" && n.hasStarted():
 			if preview.RunCount++; preview.RunCount <= listed {
 				preview.Run = append(preview.Run, n.Path)
+				if n.Task == "approval" {
+					preview.Approvals = append(preview.Approvals, n.Path)
+				}
 			}
 		}
 		for i := 0; i < len(n.kids) && !n.marked(markKept); i++ {

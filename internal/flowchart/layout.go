@@ -29,8 +29,9 @@ func (c *cell) corner() Point { return Point{c.column * columnPitch, c.row * row
 
 func (c *Chart) layOut() {
 	if len(c.Arrows) == 0 {
+		rows := max(2, (len(c.Boxes)+gridColumns-1)/gridColumns) // in one row, they would seem to be in series
 		for i := range c.Boxes {
-			c.Boxes[i].Point = Point{i % gridColumns * gridPitch, i / gridColumns * rowPitch}
+			c.Boxes[i].Point = Point{i / rows * gridPitch, i % rows * rowPitch}
 			c.cover(c.Boxes[i].Point)
 		}
 		return

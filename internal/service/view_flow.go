@@ -38,7 +38,7 @@ func (s *Service) flowAround(ctx context.Context, caller access.Caller, root *st
 	}
 	for ; len(trail) > 0; trail = trail[:len(trail)-1] {
 		chart := flowchart.Of(stepsOf(pinned, trail))
-		if chart == nil {
+		if chart == nil || len(chart.Boxes) == 1 { // one box says less than the flow around it
 			continue
 		}
 		var ids []int64

@@ -82,6 +82,8 @@ func (s *Service) Overview(ctx context.Context, caller access.Caller) (overview 
 			blocked = append(blocked, g)
 		}
 	}
+	// A run that is itself kept back is in one of those lists already.
+	active = slices.DeleteFunc(active, func(g glance) bool { return g.run.State == spec.Blocked || g.run.State == spec.Hold })
 	for list, glances := range map[*[]Glance][]glance{
 		&overview.Failed: failed, &overview.Approvals: approvals, &overview.Late: late, &overview.Blocked: blocked, &overview.Active: active,
 	} {

@@ -128,8 +128,11 @@ func showDefinition(v *visit) error {
 func indented(raw json.RawMessage) string {
 	var text bytes.Buffer
 	_ = json.Indent(&text, raw, "", "  ")
-	return text.String() + "\n"
+	return scriptBreaks.Replace(text.String())
 }
+
+// scriptBreaks break a JSON string after each of its lines.
+var scriptBreaks = strings.NewReplacer(`\\`, `\\`, `\n`, "\\n\n        ")
 
 func (v *visit) definitionBoxes(chart *flowchart.Chart) []chartBox {
 	boxes := make([]chartBox, len(chart.Boxes))
@@ -145,7 +148,7 @@ func defaultOf(p spec.Parameter) string {
 	if p.Default != nil {
 		return *p.Default
 	}
-	return strings.Join(head(p.DefaultList, itemsListed), ", ")
+	return strings.Join(head(p.DefaultList, itemsListed), "\n")
 }
 
 func typeOf(p spec.Parameter) string { return cmp.Or(p.Type, "string") }

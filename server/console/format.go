@@ -69,6 +69,8 @@ func (p preferences) length(d time.Duration) string {
 func (v *visit) relative(t time.Time) string {
 	var span string
 	switch d := t.Sub(v.now).Abs(); {
+	case d < 5*time.Second:
+		return v.T("just now")
 	case d < time.Minute:
 		span = v.T("%ds", int(d.Seconds()))
 	case d < 2*time.Hour:

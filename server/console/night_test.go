@@ -67,6 +67,9 @@ func TestNightShift(t *testing.T) {
 	b.open(signInLink(operator, strings.TrimPrefix(failed, s.URL)))
 	b.click(`[href$="/restart"]`)
 	b.sees("dialog #kept", "extract")
+	if b.count("#skip-sign") > 0 {
+		t.Error("it offers to skip an approval")
+	}
 	b.click("#skip-post")
 	b.sees("dialog #will-run .idle", "post")
 	b.click("#skip-post")

@@ -42,6 +42,7 @@ func showOverview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	slices.SortStableFunc(recent.Items, func(a, b wire.Request) int { return b.EndedAt.Compare(a.EndedAt) })
 	o.recent, o.next = recent.Items, nextToFire(triggers)
 	o.down, o.up = agentsDown(processes)
 	return v.show(overviewPage(v, o))
@@ -78,6 +79,19 @@ func agentsDown(processes []wire.AgentProcess) (down []wire.AgentProcess, up int
 		}
 	}
 	return down, up
+}
+
+// glanceNote says why a step is in one of the overview's lists.
+func (v *visit) glanceNote(list string, step wire.Request) string {
+	switch {
+	case list == "approvals" && step.Message != "":
+		return clip(step.Message, lineLength)
+	case list == "late" && step.StartedAt.IsZero():
+		return v.T("It should have started by now.") + " " + v.summary(step)
+	case list == "late":
+		return v.T("It should have ended by now, and has run for %s.", v.took(step))
+	}
+	return v.summary(step)
 }
 
 func glanceCount(glances []service.Glance) string {

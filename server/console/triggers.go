@@ -13,7 +13,7 @@ import (
 
 const (
 	monthLayout   = "2006-01"
-	timesInCell   = 2
+	timesInCell   = 3
 	firingsListed = 15
 )
 
@@ -68,7 +68,7 @@ func (v *visit) rule(name string) string {
 	case t == nil:
 		return ""
 	case t.Cron != "":
-		return t.Cron
+		return "cron " + t.Cron
 	case t.Repeat != nil && t.Repeat.Interval == "":
 		return v.T("Once")
 	case t.Repeat != nil:

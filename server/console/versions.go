@@ -80,5 +80,5 @@ func comparableText(raw json.RawMessage) string {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(value) // it has just been decoded
-	return strings.NewReplacer(`\\`, `\\`, `\n`, "\\n\n        ").Replace(text.String())
+	return scriptBreaks.Replace(text.String())
 }

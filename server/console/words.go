@@ -34,6 +34,7 @@ var (
 	keptLook       = look{phrase("Kept"), "kept", "kept"}
 	notStartedLook = look{phrase("Not started"), "dashed", "none"}
 	notRunLook     = look{phrase("Did not run"), "dashed", "none"}
+	approvalLook   = look{phrase("Approval"), "person", "wait"}
 	lateLook       = look{phrase("Late"), "clock", "warn"}
 	holderLook     = look{phrase("Holds it"), "lock", "busy"}
 	waiterLook     = look{phrase("Waits"), "hourglass", "wait"}

@@ -42,6 +42,7 @@ type Explanation struct {
 type Preview struct {
 	Run       []string `json:"run" doc:"The paths of the tasks that would run; at most 1,000."`
 	Kept      []string `json:"kept" doc:"The paths whose results would be kept whole; at most 1,000."`
+	Approvals []string `json:"approvals,omitempty" doc:"Those of run that are approvals, which cannot be skipped."`
 	RunCount  int      `json:"run_count"`
 	KeptCount int      `json:"kept_count"`
 	Changed   []string `json:"changed,omitempty" doc:"The definitions that have changed since the run was submitted."`

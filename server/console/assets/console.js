@@ -115,8 +115,11 @@ document.addEventListener("click", async (event) => {
   } else if (link.matches("[data-swap]")) {
     event.preventDefault();
     history.pushState(null, "", link.href);
+    const top = link.getBoundingClientRect().top;
     await refresh();
-    if (link.closest(".tree") && matchMedia("(max-width: 1000px)").matches) document.getElementById("step").scrollIntoView();
+    if (!link.closest("main .tree")) return;
+    if (matchMedia("(max-width: 1000px)").matches) document.getElementById("step").scrollIntoView();
+    else scrollBy(0, link.getBoundingClientRect().top - top); // the flow above may have changed its height
   }
 });
 
@@ -154,6 +157,8 @@ document.addEventListener("keydown", (event) => {
 addEventListener("popstate", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || (main.dataset.pace > 0 && refresh()));
 showEnds(main);
+const section = document.querySelector(".top [aria-current]");
+section?.parentNode.scrollTo(section.offsetLeft - innerWidth / 2, 0);
 
 // The server writes times in the zone that this cookie names. A sign-in link cannot be asked for again.
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
