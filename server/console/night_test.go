@@ -51,7 +51,9 @@ func TestNightShift(t *testing.T) {
 	b.sees("#step h2", "extract")
 	b.until("window.samePage")
 	b.open(failed)
-	b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent("balance\r"))
+	b.do(chromedp.KeyEvent("/"))
+	b.until(`document.activeElement.name == "q" && (document.activeElement.select(), true)`) // chromedp types a key even if its default is prevented
+	b.do(chromedp.KeyEvent("balance\r"))
 	b.click(".matches a")
 	b.sees("#hit", "out of balance")
 
