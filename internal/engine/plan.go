@@ -16,11 +16,22 @@ type Plan struct {
 	mu     sync.Mutex
 	units  map[spec.Ref]*unit
 	bodies map[spec.Ref]*body
+
+	checkers sync.Map // by *spec.Parameter
 }
 
 // NewPlan makes the plan of some definitions that do not change.
 func NewPlan(defs spec.Resolver) *Plan {
 	return &Plan{defs: defs, units: map[spec.Ref]*unit{}, bodies: map[spec.Ref]*body{}}
+}
+
+// check holds a value against its parameter, whose pattern it compiles only once.
+func (p *Plan) check(parameter *spec.Parameter, items []string) error {
+	checker, found := p.checkers.Load(parameter)
+	if !found {
+		checker, _ = p.checkers.LoadOrStore(parameter, parameter.Checker())
+	}
+	return checker.(func(...string) error)(items...)
 }
 
 // A unit is what a request runs: a definition, as adjusted by the step that uses it.

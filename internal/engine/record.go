@@ -77,7 +77,7 @@ type Record struct {
 	Phase Phase  `json:"phase,omitempty"`
 	Order Order  `json:"order,omitempty"`
 	Marks Marks  `json:"marks,omitempty"`
-	Label
+	*Label
 
 	Application string `json:"application,omitempty"`
 	Priority    int    `json:"priority,omitempty"`
@@ -99,7 +99,7 @@ type Record struct {
 	More *More `json:"more,omitempty"`
 }
 
-// A Label says what a request runs.
+// A Label says what a request runs. Requests share one, and it is never nil.
 type Label struct {
 	Job     string `json:"job,omitempty"`
 	JobSet  string `json:"job_set,omitempty"`

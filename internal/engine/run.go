@@ -23,7 +23,8 @@ type Run struct {
 
 	nodes  []*Node // by Seq
 	byID   map[int64]*Node
-	stored int // how many of nodes have been stored
+	labels map[Label]*Label // of those that were loaded
+	stored int              // how many of nodes have been stored
 	alarms alarms
 
 	now     Instant
@@ -59,7 +60,7 @@ type Node struct {
 // NewRun makes a run with no requests yet: Submit or Load gives it those.
 // For a restart, chain holds the earlier runs, oldest first.
 func NewRun(header *Header, plan *Plan, world World, chain []*Run) *Run {
-	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}}
+	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}, labels: map[Label]*Label{}}
 	if header.Restart != nil && chain != nil {
 		r.past = recall(chain, header.Restart.Forget)
 		r.skip = map[string]bool{}
@@ -118,6 +119,10 @@ func (r *Run) Discard() (stale []int) {
 
 // Load adds or replaces a stored request. Those that the run lacks must come in order of Seq.
 func (r *Run) Load(record *Record) {
+	if r.labels[*record.Label] == nil {
+		r.labels[*record.Label] = record.Label
+	}
+	record.Label = r.labels[*record.Label]
 	var n *Node
 	if record.Seq < len(r.nodes) {
 		n = r.nodes[record.Seq]

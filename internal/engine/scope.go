@@ -93,7 +93,7 @@ func (s *scope) builtIn(name string) spec.Value {
 		s.doubt(n.parent != nil)
 		return spec.List(r.input(n))
 	case "job_iterate_index", "job_iterate_param", "job_iterate_value":
-		return spec.Text(s.iteration()[name])
+		return spec.Text(s.iteration(name))
 	case "job_name":
 		return spec.Text(cmp.Or(h.Name, n.holder().Job, n.holder().JobSet))
 	case "job_type":
@@ -131,22 +131,26 @@ func (r *Run) idNamed(name string, n *Node) int64 {
 	return r.ID()
 }
 
-// iteration returns the placeholders of the nearest iteration; a target of an each job is one.
-func (s *scope) iteration() map[string]string {
-	for at := s.node; at != nil; at = at.parent {
-		var param, value string
-		switch at.Role {
-		case roleIteration:
-			param, value = at.unit.body.stepset.IterateOver, at.Item
-			s.doubt(true)
-		case roleTarget:
-			param, value = "job_target_names", at.More.Targets[0]
-		default:
-			continue
-		}
-		return map[string]string{"job_iterate_index": strconv.Itoa(at.Slot + 1), "job_iterate_param": param, "job_iterate_value": value}
+// iteration returns a placeholder of the nearest iteration; a target of an each job is one.
+func (s *scope) iteration(name string) string {
+	at := s.node
+	for at != nil && at.Role != roleIteration && at.Role != roleTarget {
+		at = at.parent
 	}
-	return nil
+	s.doubt(at != nil && at.Role == roleIteration)
+	switch {
+	case at == nil:
+		return ""
+	case name == "job_iterate_index":
+		return strconv.Itoa(at.Slot + 1)
+	case at.Role == roleTarget && name == "job_iterate_param":
+		return "job_target_names"
+	case at.Role == roleTarget:
+		return at.More.Targets[0]
+	case name == "job_iterate_param":
+		return at.unit.body.stepset.IterateOver
+	}
+	return at.Item
 }
 
 var errSecretInTheOpen = errors.New("a secret cannot be used here, where it would be shown")

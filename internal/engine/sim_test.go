@@ -152,7 +152,7 @@ func (s *sim) commit() {
 }
 
 func throughJSON(r *Record) Record {
-	out := Record{ID: r.ID, Parent: r.Parent, Path: r.Path, Seq: r.Seq, State: r.State, Queue: r.Queue, Process: r.Process, Attempt: r.Attempt}
+	out := Record{Label: &Label{}, ID: r.ID, Parent: r.Parent, Path: r.Path, Seq: r.Seq, State: r.State, Queue: r.Queue, Process: r.Process, Attempt: r.Attempt}
 	text, err := json.Marshal(r)
 	if err = errors.Join(err, json.Unmarshal(text, &out)); err != nil {
 		panic(err)

@@ -33,7 +33,7 @@ func (r *Run) newChild(parent *Node, role Role, slot int, key string) *Node {
 		Phase: phaseNew, State: spec.Ready, Input: parent.Input, Created: r.now,
 	}}
 	n.unit = r.unitOf(n)
-	n.Label = n.unit.Label
+	n.Label = &n.unit.Label
 	n.Application = cmp.Or(n.unit.ownApplication, n.unit.application, parent.Application)
 	n.Priority = *cmp.Or(n.unit.priority, &parent.Priority)
 	if len(n.unit.undoes) > 0 {

@@ -34,7 +34,7 @@ func (r *Run) makeRoot() (*Node, error) {
 	h := r.Header
 	u := r.plan.unit(h.Runnable.Ref())
 	root := &Node{unit: u, Record: Record{
-		Label: u.Label, Phase: phaseNew, State: spec.Ready, Created: r.now,
+		Label: &u.Label, Phase: phaseNew, State: spec.Ready, Created: r.now,
 		Application: cmp.Or(u.options.Application, spec.DefaultApplication),
 		Priority:    *cmp.Or(h.Priority, u.priority, new(spec.DefaultPriority)),
 	}}

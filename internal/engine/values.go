@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -201,11 +202,11 @@ func (r *Run) assign(n, holder *Node, p *spec.Parameter, value Value, literal bo
 	case value.IsList && !p.IsList():
 		err = fmt.Errorf("it takes one value, not a list")
 	case value.Secret:
-		masked := *p
-		masked.Secret = true
-		err = masked.Check(plain.Items()...)
+		if r.plan.check(p, plain.Items()) != nil {
+			err = errors.New("its secret value is not one that it may have")
+		}
 	case !literal:
-		if err = p.Check(plain.Items()...); err == nil && p.Type == "target" {
+		if err = r.plan.check(p, plain.Items()); err == nil && p.Type == "target" {
 			err = r.checkTargets(n, plain.Items(), nil)
 		}
 	}

@@ -53,7 +53,7 @@ func (e *edit) checkAuthor(ctx context.Context, previous, next *catalog.Entry) e
 			return err
 		}
 	}
-	if faults := cycles(e.view, next); len(faults) > 0 {
+	if faults := append(cycles(e.view, next), spec.CheckSecretBindings(next.Definition(), e.view)...); len(faults) > 0 {
 		return wire.Invalid(faults...)
 	}
 	return nil

@@ -21,6 +21,9 @@ func (s *Service) Explain(ctx context.Context, caller access.Caller, id int64) (
 	if err != nil {
 		return explanation, err
 	}
+	if request.State == spec.Succeeded {
+		return wire.Explanation{Request: request.Request(request.Run, request.Header, request.Input), Causes: []wire.Request{}}, nil
+	}
 	var run *engine.Run
 	if checkAgain(request, wire.Restart) == nil {
 		var preview wire.Preview
@@ -38,9 +41,6 @@ func (s *Service) Explain(ctx context.Context, caller access.Caller, id int64) (
 		run = runs[0]
 	}
 	causes := engine.Causes(run.Node(id))
-	if run.Node(id).State == spec.Succeeded {
-		causes = nil
-	}
 	// Those that something keeps back say more than the many that wait their turn.
 	slices.SortStableFunc(causes, func(a, b *engine.Node) int { return tellingness(b.State) - tellingness(a.State) })
 	explanation.More = max(0, len(causes)-maxCauses)

@@ -75,20 +75,17 @@ func (r *row) optional(value string) *row {
 }
 
 func (r *row) json(value any) *row {
-	c := r.next("")
-	*c = append(append(*c, encoded(value)...), '\n')
+	if err := json.NewEncoder(r.next("")).Encode(value); err != nil {
+		panic(err) // the engine's records always encode
+	}
 	return r
+}
+
+func (c *column) Write(text []byte) (int, error) {
+	*c = append(*c, text...)
+	return len(text), nil
 }
 
 func (r *row) request(n RunRow) *row {
 	return r.int(n.ID).int(int64(n.Attempt)).bit(n.Claim() != nil).text(string(n.State)).optional(n.Queue).optional(n.Process).json(n.Record)
-}
-
-// encoded is the JSON of one of the engine's records, none of which can fail to encode.
-func encoded(value any) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return text
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"math"
 
 	"github.com/lib/pq"
 
@@ -79,13 +80,18 @@ func (s *Store) fillInputs(ctx context.Context, requests []StoredRequest) error 
 // RequestsOfRun reads a page of the requests of a run that come after a Seq and, if any are given,
 // are in one of some states.
 func (s *Store) RequestsOfRun(ctx context.Context, root *StoredRequest, afterSeq int, states []string, limit int) ([]StoredRequest, error) {
+	// A run is numbered without gaps. The bound keeps a planner that has yet to see the run from sorting all of it.
+	last := math.MaxInt32
+	if states == nil {
+		last = min(last, afterSeq+limit)
+	}
 	var found []StoredRequest
 	err := s.Runs().eachRecord(ctx, func(n RunRow) {
 		if found = append(found, StoredRequest{RunRow: n, Header: root.Header, Category: root.Category}); n.ID == root.ID {
 			found[len(found)-1].RestartedBy = root.RestartedBy
 		}
-	}, `SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq > $2 AND ($3::text[] IS NULL OR state = ANY($3))
-		ORDER BY seq LIMIT $4`, root.ID, afterSeq, pq.StringArray(states), limit)
+	}, `SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq > $2 AND seq <= $3 AND ($4::text[] IS NULL OR state = ANY($4))
+		ORDER BY seq LIMIT $5`, root.ID, afterSeq, last, pq.StringArray(states), limit)
 	if err != nil {
 		return nil, err
 	}

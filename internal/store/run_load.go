@@ -83,7 +83,7 @@ func (f fromJSON) Scan(column any) error {
 const recordColumns = `r.root_id, r.id, r.parent_id, r.path, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, ''), r.data`
 
 func recordFields(n *RunRow) []any {
-	n.Record = &engine.Record{}
+	n.Record = &engine.Record{Label: &engine.Label{}}
 	return []any{&n.Run, &n.ID, &n.Parent, &n.Path, &n.Seq, &n.Attempt, &n.State, &n.Queue, &n.Process, fromJSON{n.Record}}
 }
 
@@ -94,7 +94,7 @@ func (r RunReader) eachRecord(ctx context.Context, f func(RunRow), text string, 
 			return err
 		}
 		// A large run repeats these in every request.
-		for _, text := range []*string{(*string)(&n.State), (*string)(&n.Verdict), &n.Application, &n.Agent, &n.Queue, &n.Job, &n.Task} {
+		for _, text := range []*string{(*string)(&n.State), (*string)(&n.Verdict), &n.Application, &n.Agent, &n.Queue} {
 			*text = unique.Make(*text).Value()
 		}
 		f(n)

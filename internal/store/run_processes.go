@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -21,11 +22,15 @@ type AgentProcess struct {
 
 // SeeProcesses records when processes were last heard from, or hung up.
 func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) error {
-	_, err := s.db.ExecContext(ctx, `
+	rows, err := json.Marshal(processes)
+	if err != nil {
+		return err
+	}
+	_, err = s.db.ExecContext(ctx, `
 		INSERT INTO agent_processes AS p (key, agent, host, pools, seen_at, left_at)
 		SELECT * FROM json_to_recordset($1) u (key text, agent text, host text, pools text, seen_at timestamptz, left_at timestamptz) ORDER BY key
 		ON CONFLICT (key) DO UPDATE SET host = excluded.host, pools = excluded.pools, lost = p.lost AND excluded.seen_at <= p.seen_at,
-			seen_at = greatest(p.seen_at, excluded.seen_at), left_at = greatest(p.left_at, excluded.left_at)`, encoded(processes))
+			seen_at = greatest(p.seen_at, excluded.seen_at), left_at = greatest(p.left_at, excluded.left_at)`, rows)
 	return err
 }
 

@@ -238,3 +238,13 @@ func TestAnOperationThatComesAgainChangesNothing(t *testing.T) {
 			Want(http.StatusOK, `"state":"`+call.state+`"`)
 	}
 }
+
+func TestAStepCannotStoreALiteralForASecret(t *testing.T) {
+	server, _ := startWithAgent(t, node.Config{})
+	server.Define("jobs/login", `"noop":{},"parameters":[{"name":"password","secret":true}]`)
+	const step = `"steps":[{"id":"a","job":"login","values":{"password":%q}}]`
+	for ref, attributes := range map[string]string{"job-sets/s": `"mode":"serial",`, "stepsets/s": `"type":"serial",`} {
+		server.Put(ref, attributes+fmt.Sprintf(step, "hunter2")).Want(http.StatusUnprocessableEntity, "steps[0].values.password").Lacks("hunter2")
+		server.Define(ref, attributes+fmt.Sprintf(step, "%outer%"))
+	}
+}

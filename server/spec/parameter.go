@@ -26,14 +26,14 @@ type Parameter struct {
 // IsList reports whether the parameter's value is a list.
 func (p *Parameter) IsList() bool { return p.Type == "list" }
 
-// Check says why the parameter cannot have these items; a plain value is one item.
-// The error does not quote a secret.
-func (p *Parameter) Check(items ...string) error {
+// Checker returns a function that says why the parameter cannot have some items; a plain value is
+// one item. Its error does not quote a secret.
+func (p *Parameter) Checker() func(items ...string) error {
 	compiled, err := p.compile()
 	if err != nil {
-		return err
+		return func(...string) error { return err }
 	}
-	return compiled.check(items...)
+	return compiled.check
 }
 
 // A constraint is a parameter that is ready to check many values.

@@ -121,20 +121,20 @@ func TestParameterCheck(t *testing.T) {
 		{Parameter{Allowed: []string{"a", ""}}, []string{"a", ""}, []string{"A"}},
 		{Parameter{Pattern: `a|ab|c+?|\Qd.`}, []string{"a", "ab", "ccc", "d."}, []string{"abc", "xa", "a\n", ""}},
 	} {
-		if err := c.Check(c.good...); err != nil {
+		if err := c.Checker()(c.good...); err != nil {
 			t.Errorf("%+v: %v", c.Parameter, err)
 		}
 		for _, item := range c.bad {
-			if c.Check(item) == nil {
+			if c.Checker()(item) == nil {
 				t.Errorf("%+v takes %q", c.Parameter, item)
 			}
 		}
 	}
 	secret := Parameter{Secret: true, Type: "number"}
-	if err := secret.Check("hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if err := secret.Checker()("hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
-	if new(Parameter).Check(make([]string, MaxListItems+1)...) == nil {
+	if new(Parameter).Checker()(make([]string, MaxListItems+1)...) == nil {
 		t.Error("a list over the limit passes")
 	}
 }
