@@ -7,7 +7,7 @@ PLUGINS ?= $(HOME)/.terraform.d/plugins
 platform     = $(shell go env GOOS)_$(shell go env GOARCH)
 provider_dir = $(PLUGINS)/terraform.local/tejun/tejun/$(VERSION)/$(platform)
 
-.PHONY: help demo build install install-provider docs console test lint cross vuln bench soak dist image clean
+.PHONY: help demo build install install-provider docs console test lint cross vuln bench bench-peers soak dist image clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,7 +38,8 @@ test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 	go test -timeout 20m $(TESTFLAGS) $(PKG)
 
 lint: ## Run the linters
-	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG)
+	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG) && \
+		if [ '$(PKG)' = ./... ]; then cd internal/bench/peers && "$$linter" run; fi
 
 cross: ## Check that both programs compile for macOS and Windows
 	GOOS=darwin GOARCH=arm64 go build ./server/... ./provider/...
@@ -49,6 +50,9 @@ vuln: ## Look for known vulnerabilities in the code that is called
 
 bench: ## Run the benchmarks, one package at a time
 	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(PKG)
+
+bench-peers: ## Time Tejun beside DBOS and River
+	cd internal/bench/peers && go test -count 1 -timeout 1h
 
 soak: ## Run every test, with the long ones that inject faults
 	go test -tags soak -p 1 -timeout 2h $(PKG)
