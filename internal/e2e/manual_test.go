@@ -127,7 +127,7 @@ func TestTheManualsHCLValidates(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for name, text := range files {
-		writePage(t, filepath.Join(dir, name), text)
+		writeWithParents(t, filepath.Join(dir, name), text)
 	}
 	if got := testbed.Capture(t, testbed.Offline(t).Shell(dir, "terraform init >/dev/null; terraform validate")); got.Code != 0 {
 		t.Errorf("%s\n%s", got.Stdout, got.Stderr)
@@ -146,7 +146,7 @@ func standAlone(block string) string {
 	return variableReference.ReplaceAllString(block, `"https://example.com/$1"`)
 }
 
-func writePage(t *testing.T, path, text string) {
+func writeWithParents(t *testing.T, path, text string) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -160,23 +160,23 @@ func writePage(t *testing.T, path, text string) {
 // in order and in one shell. Each command must succeed, unless its comment says that it fails.
 func TestTheTutorialWorks(t *testing.T) {
 	t.Parallel()
-	script := "set -x\n"
+	script := []string{"set -x"}
 	for _, block := range fencedBlock.FindAllStringSubmatch(pages(t)["docs/tutorial.md"], -1) {
 		switch language, text := block[1], block[2]; language {
 		case "hcl":
-			script += fmt.Sprintf("cat > %s <<'END'\n%sEND\n", strings.Fields(text)[1], text)
+			script = append(script, fmt.Sprintf("cat > %s <<'END'\n%sEND", strings.Fields(text)[1], text))
 		case "sh":
 			for line := range strings.Lines(strings.ReplaceAll(text, "terraform apply", "terraform apply -auto-approve")) {
 				if strings.Contains(line, "# fails") {
 					line = "! " + line
 				}
-				script += "{ " + line + "} || exit 1\n"
+				script = append(script, "{ "+line+"} || exit 1")
 			}
 		}
 	}
 	site := testbed.Cluster(t, testbed.Layout{})
 	site.Agent("local")
-	if got := testbed.Capture(t, site.Shell(t.TempDir(), script)); got.Code != 0 || !strings.Contains(got.Stdout, "SUCCEEDED") {
+	if got := testbed.Capture(t, site.Shell(t.TempDir(), strings.Join(script, "\n"))); got.Code != 0 || !strings.Contains(got.Stdout, "SUCCEEDED") {
 		t.Errorf("%s\n%s", got.Stdout, got.Stderr)
 	}
 }

@@ -118,15 +118,12 @@ func (d *openAPI) call(method, route string, op operation) string {
 	if op.RequestBody != nil {
 		text += " Body: " + d.payload(op.RequestBody) + "."
 	}
-	for status, reply := range op.Responses {
-		if status != "default" {
-			text += " Reply: " + strings.TrimSuffix(status+", "+d.payload(reply), ", ") + "."
-		}
-	}
-	var rows string
+	success := slices.Min(slices.Collect(maps.Keys(op.Responses))) // the other is "default"
+	text += " Reply: " + strings.TrimSuffix(success+", "+d.payload(op.Responses[success]), ", ") + "."
+	var rows []string
 	for _, p := range op.Parameters {
 		if p.In != "path" && p.Name != "cursor" && (p.Name != "limit" || !strings.Contains(text, "a page of")) {
-			rows += row("`"+p.Name+"`", p.In, d.typeOf(p.Schema), meaning(p.Description, p.Required))
+			rows = append(rows, row("`"+p.Name+"`", p.In, d.typeOf(p.Schema), meaning(p.Description, p.Required)))
 		}
 	}
 	return text + "\n" + table(rows, "Parameter", "In", "Type", "Meaning")
@@ -143,10 +140,10 @@ func (d *openAPI) payload(p *payload) string {
 }
 
 func (d *openAPI) fields(s *schema) string {
-	var rows string
+	var rows []string
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		field := s.Properties[name]
-		rows += row("`"+name+"`", d.typeOf(field), meaning(field.Description, slices.Contains(s.Required, name)))
+		rows = append(rows, row("`"+name+"`", d.typeOf(field), meaning(field.Description, slices.Contains(s.Required, name))))
 	}
 	return table(rows, "Field", "Type", "Meaning")
 }
@@ -196,9 +193,9 @@ func row(cells ...string) string {
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-func table(rows string, header ...string) string {
-	if rows == "" {
+func table(rows []string, header ...string) string {
+	if len(rows) == 0 {
 		return ""
 	}
-	return "\n" + row(header...) + strings.Repeat("|---", len(header)) + "|\n" + rows
+	return "\n" + row(header...) + strings.Repeat("|---", len(header)) + "|\n" + strings.Join(rows, "")
 }
