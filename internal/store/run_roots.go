@@ -27,7 +27,7 @@ type RunFilter struct {
 }
 
 // fewValues is how many values are worth an ordered index scan each. For more, the planner chooses.
-const fewValues = 32
+const fewValues = 256
 
 // Roots reads a page of root requests, newest first.
 func (s *Store) Roots(ctx context.Context, f RunFilter) ([]StoredRequest, error) {
