@@ -13,23 +13,26 @@ func (s *Store) rows(ctx context.Context, text string, args ...any) ([]RunRow, e
 }
 
 // BlockedRequests reads the requests that wait for a person, an agent, a run, a lock or a file, up to
-// a limit for each. It touches only the indexes of unfinished work. In the C collation, 0 follows /.
+// a limit for each. Each order is that of an index of unfinished work, so that no estimate leads
+// the planner through history. In the C collation, 0 follows /.
 func (s *Store) BlockedRequests(ctx context.Context, limit int) ([]RunRow, error) {
 	return s.rows(ctx, `requests r WHERE id = ANY(ARRAY(
-		(SELECT id FROM requests WHERE queue = $1 LIMIT $2)
-		UNION (SELECT id FROM requests WHERE queue >= 'run/' AND queue < 'run0' LIMIT $2)
-		UNION (SELECT id FROM requests WHERE queue >= 'up/' AND queue < 'up0' LIMIT $2)
-		UNION (SELECT id FROM requests WHERE locking AND state = 'BLOCKED' LIMIT $2)
-		UNION (SELECT id FROM requests WHERE process IS NOT NULL AND state = 'BLOCKED' LIMIT $2)))
+		(SELECT id FROM requests WHERE queue = $1 ORDER BY priority DESC, id LIMIT $2)
+		UNION (SELECT id FROM requests WHERE queue >= 'run/' AND queue < 'run0' ORDER BY queue LIMIT $2)
+		UNION (SELECT id FROM requests WHERE queue >= 'up/' AND queue < 'up0' ORDER BY queue LIMIT $2)
+		UNION (SELECT id FROM requests WHERE locking AND state = 'BLOCKED' ORDER BY id LIMIT $2)
+		UNION (SELECT id FROM requests WHERE process IS NOT NULL AND state = 'BLOCKED' ORDER BY process LIMIT $2)))
 		ORDER BY id`, engine.ApprovalQueue, limit)
 }
 
 // LateRoots reads the roots in some states that have been reported late or overdue, oldest first.
 func (s *Store) LateRoots(ctx context.Context, states []string, limit int) ([]RunRow, error) {
-	// OFFSET 0 keeps the planner from starting with the requests.
-	return s.rows(ctx, `runs h, LATERAL (SELECT * FROM requests WHERE id = h.id OFFSET 0) r
-		WHERE h.state = ANY($1) AND substring(r.data FROM '"marks":(\d+)')::int & $2 <> 0
-		ORDER BY h.created_at LIMIT $3`, pq.StringArray(states), int(engine.LateMarks), limit)
+	const oldestLookedAt = 10_000 // of each state
+	return s.rows(ctx, `unnest($1::text[]) wanted,
+			LATERAL (SELECT id, created_at FROM runs WHERE state = wanted ORDER BY created_at, id LIMIT $4) h,
+			LATERAL (SELECT * FROM requests WHERE id = h.id LIMIT 1) r
+		WHERE substring(r.data FROM '"marks":(\d+)')::int & $2 <> 0
+		ORDER BY h.created_at LIMIT $3`, pq.StringArray(states), int(engine.LateMarks), limit, oldestLookedAt)
 }
 
 // newestLookedAt bounds what a glance at a run costs, however large it is.

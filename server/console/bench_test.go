@@ -24,8 +24,14 @@ func finish(b *testing.B, c nodetest.Caller, submission string) string {
 
 // opens times a page in Chromium, from the navigation until it has loaded and shows a text.
 func opens(b *testing.B, c nodetest.Caller, name, path, text string) {
-	size := len(signedIn(c).get(path).want(http.StatusOK, text).html)
-	b.Run(name, func(b *testing.B) {
+	v := signedIn(c)
+	size := len(v.get(path).want(http.StatusOK, text).html)
+	b.Run(name+"/server", func(b *testing.B) {
+		for b.Loop() {
+			v.get(path)
+		}
+	})
+	b.Run(name+"/chromium", func(b *testing.B) {
 		browser := startBrowser(b)
 		browser.open(signInLink(c, "/agents"))
 		for b.Loop() {
