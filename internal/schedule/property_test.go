@@ -23,7 +23,7 @@ type scan struct {
 
 func drawScan(t *rapid.T) scan {
 	s := scan{Schedule: Schedule{Zone: must(Zone(rapid.SampledFrom(awkwardZones).Draw(t, "zone")))}}
-	middle := time.Date(rapid.IntRange(2012, 2040).Draw(t, "year"), time.Month(rapid.IntRange(1, 9).Draw(t, "month")), 1, 0, 0, 0, 0, s.Zone)
+	middle := time.Date(rapid.IntRange(1996, 2040).Draw(t, "year"), time.Month(rapid.IntRange(1, 9).Draw(t, "month")), 1, 0, 0, 0, 0, s.Zone)
 	if _, change := middle.ZoneBounds(); !change.IsZero() {
 		middle = change.Truncate(time.Minute)
 	}

@@ -48,7 +48,7 @@ func (r Repeat) first(s *Schedule, d Date, after time.Time) (earliest Fire, foun
 func (r Repeat) firstOn(source, d Date, zone *time.Location, clocks shift, after time.Time) (time.Time, bool) {
 	own := shiftAround(source, zone)
 	start := time.Unix(own.instant(int64(source)*secondsPerDay), 0)
-	end := time.Unix(own.instant(int64(source+1)*secondsPerDay), 0)
+	end := time.Unix(own.lastInstant(int64(source+1)*secondsPerDay), 0)
 	from := after
 	if source != d { // to the earliest time on source whose clock can be as late as after's
 		slack := min(clocks.before, clocks.after) - max(own.before, own.after)
@@ -59,6 +59,9 @@ func (r Repeat) firstOn(source, d Date, zone *time.Location, clocks shift, after
 	}
 	var earliest time.Time
 	for at, ok := r.next(from); ok && at.Before(end); at, ok = r.next(at) {
+		if DateOf(at.In(zone)) != source { // an hour that repeats across midnight mixes two days
+			continue
+		}
 		if source == d {
 			return at, true
 		}

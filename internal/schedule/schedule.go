@@ -74,7 +74,7 @@ func (s *Schedule) Next(after time.Time) (Fire, bool) {
 		if s.Calendar.Open(d) {
 			if fire, ok := s.Rule.first(s, d, after); ok && (!found || fire.At.Before(next.At)) {
 				next, day, found = fire, d, true
-				last = min(last, DateOf(next.At.In(s.Zone)))
+				last = min(last, latestDate(next.At, s.Zone))
 			}
 		}
 		previous := d

@@ -149,6 +149,19 @@ func TestRepeat(t *testing.T) {
 	expect(t, in(Repeat{From: from, Interval: 1500 * time.Millisecond}), "2927-01-01T05:00:00Z", layout, "2927-01-01 00:00:01.5", "2927-01-01 00:00:03")
 }
 
+// At 00:01 on 2 November 2008, St John's went back to 23:01 on the 1st, a Saturday.
+func TestAnHourThatRepeatsAcrossMidnight(t *testing.T) {
+	const layout, after = "01-02 15:04 -07:00 for", "2008-11-02T02:15:00Z"
+	halfHourly := Repeat{From: instant("2008-11-01T00:00:00Z"), Interval: 30 * time.Minute}
+	s := cronIn("0,30 * * * *", "America/St_Johns")
+	for _, s.Rule = range []Rule{s.Rule, halfHourly} {
+		s.Calendar = nil
+		expect(t, s, after, layout, "11-02 00:00 -02:30 for 2008-11-02", "11-01 23:30 -03:30 for 2008-11-01", "11-02 00:00 -03:30 for 2008-11-02")
+		s.Calendar = &Calendar{Weekdays: []time.Weekday{time.Saturday}}
+		expect(t, s, after, layout, "11-01 23:30 -03:30 for 2008-11-01", "11-08 00:00 -03:30 for 2008-11-08")
+	}
+}
+
 func TestEventDate(t *testing.T) {
 	saturday := NewDate(2027, time.May, 1)
 	for move, want := range map[Move]string{Drop: "dropped", Previous: "2027-04-28", Next: "2027-04-30"} {

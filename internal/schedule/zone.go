@@ -53,3 +53,17 @@ func (s shift) instant(wall int64) int64 {
 	}
 	return max(wall-s.after, s.at)
 }
+
+// lastInstant is like instant, but takes the second pass of a clock time that comes twice.
+func (s shift) lastInstant(wall int64) int64 {
+	if wall-s.after > s.at {
+		return wall - s.after
+	}
+	return s.instant(wall)
+}
+
+// latestDate is the latest date that the clocks have shown by an instant. They may have gone back across midnight since.
+func latestDate(at time.Time, zone *time.Location) Date {
+	_, earlier := at.Add(-secondsPerDay * time.Second).In(zone).Zone()
+	return max(DateOf(at.In(zone)), DateOf(at.UTC().Add(time.Duration(earlier)*time.Second)))
+}
