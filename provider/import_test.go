@@ -4,10 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
-
-	"github.com/tejun-scheduler/tejun/provider"
-	"github.com/tejun-scheduler/tejun/provider/internal/shape"
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
@@ -53,19 +49,12 @@ func TestQueryListsAndImports(t *testing.T) {
 	})
 }
 
-// Terraform 1.15 does not make this call yet, so the test does.
-func TestGeneratedConfigurationKeepsAnEmptyDefault(t *testing.T) {
-	const job = `"name":"x","noop":{},"parameters":[{"name":"blank","default":""}]`
-	jobs := shape.Of(shape.Fields[spec.Job]())
-	value, err := jobs.Value(parse(t, `{"version":3,`+job+`}`))
-	must(t, err)
-	state, err := tfprotov6.NewDynamicValue(jobs.Type, value)
-	must(t, err)
-	resp, err := provider.New("test").GenerateResourceConfig(t.Context(), &tfprotov6.GenerateResourceConfigRequest{TypeName: "tejun_job", State: &state})
-	must(t, err)
-	value, err = resp.Config.Unmarshal(jobs.Type)
-	must(t, err)
-	if config, _ := jobs.JSON(value); !config.Equal(parse(t, "{"+job+"}")) {
-		t.Errorf("generated %s", config.Raw())
-	}
+// Terraform 1.11 writes null for these, and does not ask the provider.
+func TestGeneratedConfigurationKeepsAMeaningfulEmptyString(t *testing.T) {
+	on(t, []string{newest, openTofu}, func(t *testing.T, s site) {
+		s.Define(spec.Jobs, `{"name":"x","parameters":[{"name":"blank","default":""}],"put_file":{"path":"/tmp/done","content":""}}`)
+		s.Define(spec.Stepsets, `{"name":"x","type":"switch","switch_on":"blank","steps":[{"id":"a","case":"","noop":{}}]}`)
+		w := s.workspace("import {\n to = tejun_job.x\n id = \"x\"\n}\nimport {\n to = tejun_stepset.x\n id = \"x\"\n}\n")
+		says(t, w.run("plan", "-generate-config-out=generated.tf"), "2 to import, 0 to add, 0 to change, 0 to destroy")
+	})
 }

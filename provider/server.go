@@ -15,8 +15,8 @@ type frameworkServer interface {
 	tfprotov6.ActionServer
 }
 
-// A server is the framework's, but for the calls that it answers itself here, in plan.go and in
-// shortcuts.go.
+// A server is the framework's, but for the calls that it answers itself here, in plan.go, in
+// generate.go and in shortcuts.go.
 type server struct {
 	frameworkServer
 	collections map[string]*collection // by the resource's type
@@ -66,23 +66,4 @@ func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 		})
 	}
 	return resp, nil
-}
-
-// GenerateResourceConfig keeps an empty string, such as a parameter's default, where the framework
-// would write null.
-func (s *server) GenerateResourceConfig(ctx context.Context, req *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
-	c := s.collections[req.TypeName]
-	if c == nil {
-		return s.frameworkServer.GenerateResourceConfig(ctx, req)
-	}
-	state, err := req.State.Unmarshal(c.shape.Type)
-	if err != nil {
-		return nil, err
-	}
-	value, err := c.shape.Value(c.document(state).Without("version"))
-	if err != nil {
-		return nil, err
-	}
-	config, err := tfprotov6.NewDynamicValue(c.shape.Type, value)
-	return &tfprotov6.GenerateResourceConfigResponse{Config: &config}, err
 }
