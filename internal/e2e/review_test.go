@@ -59,23 +59,35 @@ func expectLines[T any](t *testing.T, items []T, line func(T) string, want ...st
 
 func placeOfRemark(r review.Remark) string { return r.Definition + " " + r.Location }
 
-func TestReview(t *testing.T) {
-	t.Parallel()
-	r := reviewed{testbed.Cluster(t, testbed.Layout{}), t.TempDir()}
+// planChange has a program apply before.tf and plan after.tf. It also returns a run of what changes, which is held.
+func planChange(t *testing.T, program string) (r reviewed, held int64) {
+	r = reviewed{testbed.Cluster(t, testbed.Layout{}), t.TempDir()}
 	if err := os.CopyFS(r.dir, os.DirFS("testdata/review")); err != nil {
 		t.Fatal(err)
 	}
-	r.must(t, "mv after.tf after; terraform init; terraform plan -out=first; terraform show -json first > first.json; terraform apply first")
+	define := fmt.Sprintf(`tf() { '%s' "$@"; }; `, testbed.Program(t, program))
+	r.must(t, define+"mv after.tf after; tf init; tf plan -out=first; tf show -json first > first.json; tf apply first")
 	r.site.Define(spec.Jobs, `{"name":"shared","noop":{},"parameters":[{"name":"colour","allowed":["red"]}]}`,
 		`{"name":"adopted","noop":{}}`, `{"name":"taken","noop":{}}`)
 	r.site.Define(spec.JobSets, `{"name":"theirs","mode":"serial","steps":[{"id":"a","job":"extract","values":{"region":"x"}},{"id":"b","job":"purge"}]}`)
-	held := r.site.Start(`{"job_set":"month-end-close","hold":true}`)
+	held = r.site.Start(`{"job_set":"month-end-close","hold":true}`)
 	r.site.Start(`{"job":"shared","hold":true}`)
-	r.must(t, `
-		terraform show -json > state.json
-		terraform plan -destroy -target=tejun_trigger.payroll -out=part; terraform show -json part > part.json
-		mv after before.tf; terraform plan -json -out=tfplan > log.json; terraform show -json tfplan > plan.json`)
+	r.must(t, define+`
+		tf show -json > state.json
+		tf plan -destroy -target=tejun_trigger.payroll -out=part; tf show -json part > part.json
+		mv after before.tf; tf plan -json -out=tfplan > log.json; tf show -json tfplan > plan.json`)
+	return r, held
+}
 
+func TestReview(t *testing.T) {
+	t.Parallel()
+	for _, program := range []string{"terraform-oldest", "terraform-newest", "tofu"} {
+		t.Run(program, func(t *testing.T) { testReview(t, program) })
+	}
+}
+
+func testReview(t *testing.T, program string) {
+	r, held := planChange(t, program)
 	t.Run("alone", func(t *testing.T) { testReviewAlone(t, r.report(t, "--offline plan.json")) })
 	t.Run("with a server", func(t *testing.T) {
 		report := r.report(t, "- < plan.json")
