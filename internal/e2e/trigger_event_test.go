@@ -55,7 +55,11 @@ func TestEventsQueueWithoutLossEvenOnceTheTriggerIsDeleted(t *testing.T) {
 		}
 	}
 	firings = slices.CompactFunc(firings, func(a, b wire.Firing) bool { return a.RunID == b.RunID })
-	_, err := s.Operate(t.Context(), firings[1].RunID, wire.Cancel, wire.Options{})
+	_, err := s.Fire(t.Context(), "hook", wire.Fire{InputList: []string{"other"}}, client.IdempotencyKey("0"))
+	if client.Status(err) != http.StatusConflict {
+		t.Errorf("a repeated key with another body: got %v", err)
+	}
+	_, err = s.Operate(t.Context(), firings[1].RunID, wire.Cancel, wire.Options{})
 	s.must(err)
 	s.must(s.Delete(t.Context(), spec.Triggers, "hook"))
 	s.open("0")

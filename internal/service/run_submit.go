@@ -42,8 +42,7 @@ func (s *Service) startOnce(ctx context.Context, caller access.Caller, key strin
 	}
 	var fingerprint string
 	if key != "" {
-		text, _ := json.Marshal(call) // it was decoded from JSON
-		fingerprint = hex.EncodeToString(s.keyring.Digest(text))
+		fingerprint = s.fingerprint(call)
 		if first, found, err := s.runOfKey(ctx, caller, key, fingerprint); found || err != nil {
 			return first, err
 		}
@@ -66,6 +65,12 @@ func (s *Service) startOnce(ctx context.Context, caller access.Caller, key strin
 		return wire.Request{}, wire.Conflictf("the run has just been restarted by another call; only the newest run of a chain can be")
 	}
 	return wire.Request{}, err
+}
+
+// fingerprint tells apart the bodies of calls that have the same key. It is keyed, since a body may hold a secret.
+func (s *Service) fingerprint(call any) string {
+	text, _ := json.Marshal(call) // it was decoded from JSON
+	return hex.EncodeToString(s.keyring.Digest(text))
 }
 
 func (s *Service) runOfKey(ctx context.Context, caller access.Caller, key, fingerprint string) (root wire.Request, found bool, err error) {

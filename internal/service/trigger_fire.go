@@ -39,7 +39,7 @@ func (s *Service) AdmitFiring(ctx context.Context, view catalog.View, user acces
 	return admitted, err
 }
 
-// Fire fires a webhook trigger, and waits a moment for the outcome. A call that repeats a key gets the firing of the first.
+// Fire fires a webhook trigger, and waits a moment for the outcome. A call that repeats a key and its body gets the firing of the first.
 func (s *Service) Fire(ctx context.Context, caller access.Caller, name string, call wire.Fire, key string) (wire.Firing, error) {
 	_, entry, err := s.findTrigger(ctx, caller, access.Execute, name)
 	switch {
@@ -53,7 +53,14 @@ func (s *Service) Fire(ctx context.Context, caller access.Caller, name string, c
 		return wire.Firing{}, wire.Invalidf("input_list", "has %d items, over the limit of %d in a list", len(call.InputList), spec.MaxListItems)
 	}
 	firing := s.eventFiring(name, wire.ByWebhook, "called by "+caller.User, call.InputList, caller.User, cmp.Or(key, rand.Text()))
+	firing.Fingerprint = s.fingerprint(call)
 	err = s.changeTrigger(ctx, name, func(tx *store.Tx, _ store.TriggerState) error {
+		switch first, err := tx.FiringFingerprint(ctx, name, firing.Key); {
+		case err != nil || first == firing.Fingerprint:
+			return err
+		case first != "":
+			return wire.Conflictf("this Idempotency-Key has fired the trigger %s already, with another body", name)
+		}
 		if err := s.config.Triggers.Offer(ctx, tx, name, []store.Firing{firing}); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/lib/pq"
@@ -16,6 +17,8 @@ type Firing struct {
 	Key      string   `json:"key"`
 	Replaces bool     `json:"replaces"`
 	Input    []string `json:"input,omitempty"`
+	// Fingerprint is that of a webhook call's body. It is written, and read only by FiringFingerprint.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 const firingColumns = `f.id, f.trigger, coalesce(f.key, ''), f.source, f.cause, f.scheduled_time, f.business_date, f.outcome, f.reason,
@@ -30,9 +33,9 @@ func (f *Firing) fields() []any {
 func TimeKey(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
 
 const insertFirings = `
-	INSERT INTO firings (trigger, key, source, cause, scheduled_time, business_date, outcome, reason, run_id, at, replaces, input)
+	INSERT INTO firings (trigger, key, source, cause, scheduled_time, business_date, outcome, reason, run_id, at, replaces, input, fingerprint)
 	SELECT trigger, key, source, coalesce(cause, ''), scheduled_time, coalesce(business_date, ''), outcome, coalesce(reason, ''),
-		run_id, at, replaces, input
+		run_id, at, replaces, input, fingerprint
 	FROM json_populate_recordset(NULL::firings, $1) `
 
 // RecordFirings adds decided firings. It fails if one has fired before.
@@ -73,6 +76,13 @@ func (t *Tx) KeysWithRuns(ctx context.Context, trigger string, keys []string) ([
 func (t *Tx) FreeKeys(ctx context.Context, trigger string, keys []string) error {
 	_, err := t.ExecContext(ctx, `UPDATE firings SET key = NULL WHERE trigger = $1 AND key = ANY($2) AND `+madeNoRun, trigger, pq.StringArray(keys))
 	return err
+}
+
+// FiringFingerprint returns the fingerprint of the webhook call that has a key, or "" if there has been none.
+func (t *Tx) FiringFingerprint(ctx context.Context, trigger, key string) (fingerprint string, err error) {
+	err = eachRow(ctx, t, `SELECT fingerprint FROM firings WHERE trigger = $1 AND key = $2`,
+		[]any{trigger, key}, func(rows *sql.Rows) error { return rows.Scan(&fingerprint) })
+	return fingerprint, err
 }
 
 // FiringByKey reads a firing that exists.

@@ -48,9 +48,9 @@ func (s *Server) triggerRoutes() {
 		})
 
 	add(s, route{Method: http.MethodPost, Path: one + "/fire", Summary: "Fire a webhook trigger; 409 if the firing is skipped or refused",
-		Headers: map[string]string{"Idempotency-Key": "A call that repeats one fires nothing, and gets the first call's firing."}},
+		Headers: map[string]string{idempotencyKey: "A call that repeats a key gets the firing of the first, or with another body a 409."}},
 		func(c *call, fire wire.Fire) (wire.Firing, error) {
-			return s.service.Fire(c.ctx, c.caller, c.Param("name"), fire, c.GetHeader("Idempotency-Key"))
+			return s.service.Fire(c.ctx, c.caller, c.Param("name"), fire, c.GetHeader(idempotencyKey))
 		})
 
 	add(s, route{Method: http.MethodGet, Path: "/v1/notifications/{name}/deliveries", Summary: "List how a notification's messages have fared, newest first"},

@@ -33,6 +33,7 @@ CREATE TABLE firings (
     outcome        text NOT NULL,
     reason         text NOT NULL,
     input          jsonb, -- kept while it is pending
+    fingerprint    text, -- of a webhook call's body
     CONSTRAINT each_fires_once UNIQUE (trigger, key)
 );
 CREATE INDEX firings_by_trigger ON firings (trigger, id);
