@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/task"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -40,7 +41,7 @@ type agent struct {
 
 	life    context.Context // ends when Run returns
 	workers sync.WaitGroup
-	wake    chan struct{} // there may be a reason to exchange
+	wake    wake.Signal // there may be a reason to exchange
 
 	mu sync.Mutex
 	state
@@ -77,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func open(config Config) (_ *agent, err error) {
-	a := &agent{config: config, log: cmp.Or(config.Logger, slog.Default()), wake: make(chan struct{}, 1), now: time.Now}
+	a := &agent{config: config, log: cmp.Or(config.Logger, slog.Default()), wake: wake.New(), now: time.Now}
 	a.state = state{
 		pools: newPools(config.Slots), claims: map[wire.AttemptID]*claim{}, wantCheck: true,
 		checked: make(chan struct{}), heartbeat: firstHeartbeat, logCap: firstLogCap, dropNudges: func() {},
@@ -136,12 +137,8 @@ func (a *agent) change(f func()) {
 	f()
 	due := a.callIsDue()
 	a.mu.Unlock()
-	if !due {
-		return
-	}
-	select {
-	case a.wake <- struct{}{}:
-	default:
+	if due {
+		a.wake.Send()
 	}
 }
 

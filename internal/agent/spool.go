@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -36,7 +37,7 @@ type spool struct {
 	closed    bool
 	lost      error
 	// Both are nil until the log leaves memory.
-	changed  chan struct{}
+	changed  wake.Signal
 	uploaded chan error
 }
 
@@ -109,7 +110,7 @@ func (s *spool) append(p []byte) (n int, err error) {
 	before := s.end - s.sent
 	s.end, s.lost = s.end+int64(n), cmp.Or(s.lost, err)
 	if before == 0 || s.end-s.sent >= wire.MaxChunk {
-		s.announce()
+		s.changed.Send()
 	}
 	s.advance(s.end - s.cap)
 	return n, err
@@ -138,13 +139,6 @@ func (s *spool) path(start int64) string {
 	return filepath.Join(s.agent.dir.logs(), s.id.Key()+"."+strconv.FormatInt(start, 10))
 }
 
-func (s *spool) announce() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
-}
-
 // close returns a log that never left memory, and the first failure to write one that did.
 func (s *spool) close() (inline []byte, offset int64, lost error) {
 	s.mu.Lock()
@@ -154,7 +148,7 @@ func (s *spool) close() (inline []byte, offset int64, lost error) {
 	}
 	s.closed = true
 	s.file.Close()
-	s.announce()
+	s.changed.Send()
 	offset = max(int64(len(s.memory))-s.cap, 0)
 	return s.memory[offset:], offset, s.lost
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -23,7 +24,7 @@ func newUploadBuffers() uploadBuffers {
 }
 
 func (s *spool) startUploading() {
-	s.changed, s.uploaded = make(chan struct{}, 1), make(chan error, 1)
+	s.changed, s.uploaded = wake.New(), make(chan error, 1)
 	s.agent.workers.Go(func() { s.uploaded <- s.upload() })
 }
 

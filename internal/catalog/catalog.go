@@ -12,6 +12,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 )
 
 const (
@@ -26,7 +27,7 @@ type Catalog struct {
 	store   *store.Store
 	policy  *access.Policy
 	current atomic.Pointer[snapshot]
-	wake    chan struct{}
+	wake    wake.Signal
 
 	asking    chan struct{}             // held by the one goroutine that asks the database
 	confirmed atomic.Pointer[time.Time] // current has all that was committed before this
@@ -40,16 +41,11 @@ type Catalog struct {
 func Load(ctx context.Context, s *store.Store) (*Catalog, error) {
 	c := &Catalog{
 		store: s, policy: access.NewPolicy(nil, nil, nil), past: map[int64]*snapshot{},
-		wake: make(chan struct{}, 1), asking: make(chan struct{}, 1),
+		wake: wake.New(), asking: make(chan struct{}, 1),
 	}
 	c.current.Store(emptySnapshot())
 	c.confirmed.Store(&time.Time{})
-	s.Subscribe(topic, func(string) {
-		select {
-		case c.wake <- struct{}{}:
-		default:
-		}
-	})
+	s.Subscribe(topic, func(string) { c.wake.Send() })
 	if _, err := c.Fresh(ctx); err != nil {
 		return nil, fmt.Errorf("loading the definitions: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
@@ -40,22 +41,17 @@ type Config struct {
 type Outbox struct {
 	Config
 	now  func() time.Time
-	wake chan struct{}
+	wake wake.Signal
 	busy sync.Map // the notifications that have a worker
 }
 
 // NewOutbox makes an outbox. Run starts it.
 func NewOutbox(config Config) *Outbox {
-	return &Outbox{Config: config, now: config.Store.Now, wake: make(chan struct{}, 1)}
+	return &Outbox{Config: config, now: config.Store.Now, wake: wake.New()}
 }
 
 // Wake says that there may be something new to deliver.
-func (o *Outbox) Wake() {
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
-}
+func (o *Outbox) Wake() { o.wake.Send() }
 
 // Run delivers until the context ends.
 func (o *Outbox) Run(ctx context.Context) {

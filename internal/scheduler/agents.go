@@ -8,6 +8,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -37,7 +38,7 @@ type process struct {
 }
 
 // A stream is a process's open call for nudges.
-type stream struct{ work, check signal }
+type stream struct{ work, check wake.Signal }
 
 func (a *agents) init() {
 	a.processes, a.listening = map[string]*process{}, map[string]map[*process]bool{}
@@ -110,7 +111,7 @@ func (s *Scheduler) offer(queue string, count int) {
 		// Each offer starts with another agent, so that they share the work.
 		for p := range a.listening[names[(i+a.turn)%len(names)]] {
 			if p.free == nil || p.free[pool] > 0 {
-				p.stream.work.send()
+				p.stream.work.Send()
 				count -= p.free[pool]
 			}
 		}
@@ -126,11 +127,11 @@ func (a *agents) askToCheck(key string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if p := a.processes[key]; p != nil && p.stream != nil {
-		p.stream.check.send()
+		p.stream.check.Send()
 	} else if key == "" {
 		for _, processes := range a.listening {
 			for p := range processes {
-				p.stream.check.send()
+				p.stream.check.Send()
 			}
 		}
 	}
@@ -138,7 +139,7 @@ func (a *agents) askToCheck(key string) {
 
 // Nudges sends a process the lines of its stream, until the context ends or a send fails.
 func (s *Scheduler) Nudges(ctx context.Context, agent, id string, send func(line string) error) error {
-	own := &stream{newSignal(), newSignal()}
+	own := &stream{wake.New(), wake.New()}
 	defer s.listen(agent, engine.ProcessKey(agent, id), own)()
 	heartbeat := time.NewTicker(s.config.heartbeat())
 	defer heartbeat.Stop()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 )
 
 const alarmsPerBatch = 500
@@ -14,7 +15,7 @@ const alarmsPerBatch = 500
 type alarms struct {
 	mu      sync.Mutex
 	next    engine.Instant // when the loop will look again; 0 while it is looking
-	changed signal
+	changed wake.Signal
 }
 
 // set tells the loop of an alarm that this server has stored.
@@ -25,7 +26,7 @@ func (a *alarms) set(at engine.Instant) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.next == 0 || at < a.next {
-		a.changed.send()
+		a.changed.Send()
 	}
 }
 

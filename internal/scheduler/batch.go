@@ -131,7 +131,7 @@ func (b *batch) finish(commands []*command) {
 		b.offer(queue, len(waiters))
 	}
 	if len(b.commit.Events) > 0 {
-		b.events.send()
+		b.events.Send()
 	}
 }
 
@@ -141,7 +141,7 @@ func (b *batch) announce(run *engine.Run, left map[string][]store.Waiter) {
 		if engine.IsTaskQueue(n.Queue) {
 			left[n.Queue] = append(left[n.Queue], waiter(run, n))
 		} else if n.Queue != "" {
-			b.awaited.send()
+			b.awaited.Send()
 		}
 	}
 	b.endings.tell(run)

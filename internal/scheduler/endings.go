@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -17,7 +18,7 @@ const (
 // endings wake those who wait for requests to end.
 type endings struct {
 	mu      sync.Mutex
-	waiters map[int64]map[signal]bool // by request
+	waiters map[int64]map[wake.Signal]bool // by request
 	recent  map[int64]Succeeded
 }
 
@@ -38,14 +39,14 @@ func (s *Scheduler) Succeeded(id int64) (Succeeded, bool) {
 // Watch signals when a request may have ended. Of another server's doings it hears only the ends
 // of whole runs, and may miss those, so the caller polls as well.
 func (s *Scheduler) Watch(id int64) (ended <-chan struct{}, stop func()) {
-	e, own := &s.endings, newSignal()
+	e, own := &s.endings, wake.New()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.waiters == nil {
-		e.waiters = map[int64]map[signal]bool{}
+		e.waiters = map[int64]map[wake.Signal]bool{}
 	}
 	if e.waiters[id] == nil {
-		e.waiters[id] = map[signal]bool{}
+		e.waiters[id] = map[wake.Signal]bool{}
 	}
 	e.waiters[id][own] = true
 	return own, func() {
@@ -78,7 +79,7 @@ func (e *endings) tell(run *engine.Run) {
 
 func (e *endings) wake(id int64) {
 	for waiter := range e.waiters[id] {
-		waiter.send()
+		waiter.Send()
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *Scheduler) see(ctx context.Context, e *exchange) error {
 	defer a.mu.Unlock()
 	if p.recorded = time.Now(); !e.Gone && !a.up[e.agent] {
 		a.up[e.agent] = true
-		s.awaited.send()
+		s.awaited.Send()
 	}
 	return nil
 }
@@ -161,6 +161,6 @@ func (s *Scheduler) lose(ctx context.Context, p store.AgentProcess) error {
 		return err
 	}
 	s.config.Logger.Warn("an agent process is lost", "process", p.Key, "attempts", len(held))
-	defer s.events.send()
+	defer s.events.Send()
 	return s.store.LoseProcess(ctx, p, silent)
 }

@@ -165,7 +165,7 @@ func (b *batch) findReady() {
 
 func (s *Scheduler) heardOfQueue(queue string) {
 	if queue == "" {
-		s.awaited.send()
+		s.awaited.Send()
 		return
 	}
 	s.committer.queues.doubt(queue)

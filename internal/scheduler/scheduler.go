@@ -13,6 +13,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 )
 
 // Config is how a scheduler is set up.
@@ -50,8 +51,8 @@ type Scheduler struct {
 	alarms    alarms
 	lockView  lockView
 
-	awaited signal // something that a request waits for may have happened
-	events  signal
+	awaited wake.Signal // something that a request waits for may have happened
+	events  wake.Signal
 }
 
 // The topics on which servers tell each other of changes.
@@ -63,8 +64,8 @@ const (
 
 // New makes a scheduler. It serves calls at once, and Run does what falls due.
 func New(s *store.Store, c *catalog.Catalog, keys *secret.Keyring, config Config) *Scheduler {
-	scheduler := &Scheduler{config: config, store: s, catalog: c, keys: keys, awaited: newSignal(), events: newSignal()}
-	scheduler.alarms.changed = newSignal()
+	scheduler := &Scheduler{config: config, store: s, catalog: c, keys: keys, awaited: wake.New(), events: wake.New()}
+	scheduler.alarms.changed = wake.New()
 	scheduler.sources.slots = make(chan struct{}, concurrentSources)
 	scheduler.committer.init(s.RunSession())
 	scheduler.agents.init()
@@ -95,7 +96,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 func (s *Scheduler) Events() <-chan struct{} { return s.events }
 
 // repeat calls f at an interval and on a signal, and logs the first of a string of failures.
-func (s *Scheduler) repeat(ctx context.Context, what string, interval time.Duration, sooner signal, f func(context.Context) error) {
+func (s *Scheduler) repeat(ctx context.Context, what string, interval time.Duration, sooner wake.Signal, f func(context.Context) error) {
 	const leastPause = 10 * time.Millisecond
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
@@ -125,16 +126,4 @@ func (s *Scheduler) tidy(ctx context.Context) error {
 		return err
 	}
 	return s.store.ForgetLostProcesses(ctx)
-}
-
-// A signal wakes one goroutine. Several that are sent before it wakes count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
 }

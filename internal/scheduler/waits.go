@@ -38,7 +38,7 @@ func (s *Scheduler) wake(ctx context.Context, queue string, tell func(run *engin
 		return err
 	}
 	if len(waiters) == waitersPerBatch {
-		s.awaited.send()
+		s.awaited.Send()
 	}
 	cmd := &command{weight: len(waiters), apply: func(b *batch) error {
 		for _, w := range waiters {
@@ -56,6 +56,6 @@ func (s *Scheduler) wake(ctx context.Context, queue string, tell func(run *engin
 
 func (s *Scheduler) runEnded() {
 	if s.committer.queues.runsAwaited.Load() {
-		s.awaited.send()
+		s.awaited.Send()
 	}
 }

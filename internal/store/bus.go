@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/internal/wake"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 // then a line "topic payload" for each message.
 type bus struct {
 	id   string
-	wake chan struct{}
+	wake wake.Signal
 
 	mu          sync.Mutex
 	pending     map[message]struct{}
@@ -34,7 +36,7 @@ type message struct{ topic, payload string }
 
 func (b *bus) init() {
 	b.id = rand.Text() + "\n"
-	b.wake = make(chan struct{}, 1)
+	b.wake = wake.New()
 	b.pending = map[message]struct{}{}
 	b.subscribers = map[string][]func(string){}
 }
@@ -50,10 +52,7 @@ func (s *Store) Publish(topic, payload string) {
 	}
 	b.pending[message{topic, payload}] = struct{}{}
 	b.mu.Unlock()
-	select {
-	case b.wake <- struct{}{}:
-	default:
-	}
+	b.wake.Send()
 }
 
 // Subscribe has f called with what other servers publish on a topic, and with "" when anything may

@@ -13,6 +13,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/notify"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -40,7 +41,7 @@ type Config struct {
 type Dispatcher struct {
 	Config
 	now  func() time.Time
-	wake chan struct{}
+	wake wake.Signal
 
 	calendars     calendars
 	subscriptions subscriptions
@@ -52,7 +53,7 @@ type Dispatcher struct {
 
 // New makes a dispatcher. Run starts it.
 func New(config Config) *Dispatcher {
-	d := &Dispatcher{Config: config, now: config.Store.Now, wake: make(chan struct{}, 1), inTurn: map[string]bool{}, committed: make(chan struct{})}
+	d := &Dispatcher{Config: config, now: config.Store.Now, wake: wake.New(), inTurn: map[string]bool{}, committed: make(chan struct{})}
 	config.Catalog.OnChange(func(changed []*catalog.Entry) {
 		if slices.ContainsFunc(changed, func(e *catalog.Entry) bool { return e.Kind == spec.Triggers || e.Kind == spec.Calendars }) {
 			d.Wake()
@@ -62,12 +63,7 @@ func New(config Config) *Dispatcher {
 }
 
 // Wake says that a trigger may need a turn sooner than was thought.
-func (d *Dispatcher) Wake() {
-	select {
-	case d.wake <- struct{}{}:
-	default:
-	}
-}
+func (d *Dispatcher) Wake() { d.wake.Send() }
 
 // Run fires triggers and consumes events until the context ends.
 func (d *Dispatcher) Run(ctx context.Context) {
