@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 	"github.com/tejun-scheduler/tejun/server/client"
 )
 
@@ -63,10 +64,8 @@ func (a *agent) renewToken() {
 		if !token.ExpiresAt.IsZero() {
 			wait = min(max(time.Until(token.ExpiresAt)/3, 200*time.Millisecond), wait)
 		}
-		select {
-		case <-a.life.Done():
+		if !backoff.Sleep(a.life, wait) {
 			return
-		case <-time.After(wait):
 		}
 	}
 }

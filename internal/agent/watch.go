@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 	"github.com/tejun-scheduler/tejun/internal/filewatch"
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -21,7 +22,7 @@ const (
 // watchFiles keeps one watcher going for each file trigger that the server lists.
 func (a *agent) watchFiles() {
 	watchers := map[wire.FileWatch]context.CancelFunc{}
-	for ok := true; ok; ok = pauseFor(a.life, askForWatches) {
+	for ok := true; ok; ok = backoff.Sleep(a.life, askForWatches) {
 		var wanted wire.Page[wire.FileWatch]
 		if a.client.Do(a.life, http.MethodGet, "/v1/agent/watches", nil, &wanted, client.Once()) != nil {
 			continue // the exchange tells of a server that does not answer
@@ -47,7 +48,7 @@ func (a *agent) startWatcher(watch wire.FileWatch) context.CancelFunc {
 	w := &watcher{agent: a, FileWatch: watch, files: filewatch.New(watch.Pattern, watch.StableFor.Or(0))}
 	go func() {
 		failing := false
-		for ok := true; ok; ok = pauseFor(ctx, lookForFiles) {
+		for ok := true; ok; ok = backoff.Sleep(ctx, lookForFiles) {
 			err := w.look(ctx)
 			if err != nil && !failing && ctx.Err() == nil && client.Status(err) != http.StatusConflict {
 				a.log.Warn("cannot watch for a trigger's files", "trigger", watch.Trigger, "error", err)
@@ -94,14 +95,4 @@ func (w *watcher) look(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// pauseFor reports false if the context ends first.
-func pauseFor(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
-	}
 }

@@ -16,13 +16,21 @@ type Pace struct {
 // Wait returns the cause of ctx if that ends first.
 func (p *Pace) Wait(ctx context.Context) error {
 	p.last = min(max(p.First, p.last*3/2), p.Longest)
-	select {
-	case <-ctx.Done():
+	if !Sleep(ctx, p.last-rand.N(p.last/4)) {
 		return context.Cause(ctx)
-	case <-time.After(p.last - rand.N(p.last/4)): //nolint:gosec // jitter
-		return nil
 	}
+	return nil
 }
 
 // Reset starts again from First.
 func (p *Pace) Reset() { p.last = 0 }
+
+// Sleep waits, and reports false if the context ends first.
+func Sleep(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}

@@ -3,6 +3,8 @@ package scheduler
 import (
 	"context"
 	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 )
 
 // forgetHistory deletes what is older than the retention. It never touches the connection that
@@ -28,10 +30,8 @@ func gently(ctx context.Context, batch func(context.Context) (more bool, err err
 		if more, err := batch(ctx); !more || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, time.Since(began)) {
 			return ctx.Err()
-		case <-time.After(time.Since(began)):
 		}
 	}
 }

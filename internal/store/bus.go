@@ -9,6 +9,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 	"github.com/tejun-scheduler/tejun/internal/wake"
 )
 
@@ -86,7 +87,7 @@ func (s *Store) send(ctx context.Context) {
 			}
 			rest = retryInterval
 		}
-		pause(ctx, rest)
+		backoff.Sleep(ctx, rest)
 	}
 }
 
@@ -107,7 +108,7 @@ func (s *Store) receive(ctx context.Context, patience time.Duration) {
 	// A connection that hangs is given up, since not even the pings are answered.
 	listener := pq.NewDialListener(&dialer{watch: &watch{patience: patience}}, s.url, retryInterval, time.Second, nil)
 	go func() {
-		for pause(ctx, patience/2) {
+		for backoff.Sleep(ctx, patience/2) {
 			_ = listener.Ping()
 		}
 	}()

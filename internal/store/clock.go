@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 )
 
 const clockInterval = 5 * time.Second
@@ -49,7 +51,7 @@ func (s *Store) setClock(ctx context.Context) error {
 }
 
 func (s *Store) keepClock(ctx context.Context) {
-	for pause(ctx, clockInterval) {
+	for backoff.Sleep(ctx, clockInterval) {
 		_ = s.setClock(ctx) // through an outage, the last reading serves
 	}
 }
