@@ -56,14 +56,6 @@ func (t *Tx) UpdateFirings(ctx context.Context, firings []Firing) error {
 		FROM json_populate_recordset(NULL::firings, $1) u WHERE f.id = u.id`, firings)
 }
 
-func execRows[T any](ctx context.Context, t *Tx, statement string, rows []T) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	_, err := t.ExecContext(ctx, statement, asJSON(rows))
-	return err
-}
-
 const madeNoRun = `outcome IN ('skipped', 'refused')`
 
 // KeysWithRuns returns those of a trigger's keys that have a run, or are about to.

@@ -119,37 +119,6 @@ func (s *RunSession) QueryContext(ctx context.Context, text string, args ...any)
 	return statement.QueryContext(ctx, args...) //nolint:sqlclosecheck // the caller closes them
 }
 
-// A querier is the pool, or a RunSession.
-type querier interface {
-	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
-}
-
-// eachRow runs a query and calls f for each row.
-func eachRow(ctx context.Context, q querier, text string, args []any, f func(*sql.Rows) error) error {
-	rows, err := q.QueryContext(ctx, text, args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		if err := f(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// collect runs a query and makes a T of each row; fields returns the pointers to scan into.
-func collect[T any](ctx context.Context, q querier, fields func(*T) []any, text string, args ...any) (all []T, err error) {
-	err = eachRow(ctx, q, text, args, func(rows *sql.Rows) error {
-		all = append(all, *new(T))
-		return rows.Scan(fields(&all[len(all)-1])...)
-	})
-	return all, err
-}
-
-func single[T any](value *T) []any { return []any{value} }
-
 // Stale reports whether a commit failed only because another server's came first.
 func Stale(err error) bool {
 	refusal := pq.As(err)

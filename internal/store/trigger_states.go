@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 	"time"
 
 	"github.com/lib/pq"
@@ -30,22 +28,6 @@ const triggerStateColumns = `name, version, pokes, next_at, last_at, anchor, coa
 func (s *TriggerState) fields() []any {
 	return []any{&s.Name, &s.Version, &s.Pokes, utc{&s.NextAt}, utc{&s.LastAt}, utc{&s.Anchor}, fromJSON{&s.Entries}, &s.Holds,
 		&s.PausedBy, utc{&s.PausedAt}, &s.PauseReason}
-}
-
-// utc scans a time that may be null.
-type utc struct{ into *time.Time }
-
-func (u utc) Scan(column any) error {
-	var t sql.NullTime
-	err := t.Scan(column)
-	*u.into = t.Time.UTC()
-	return err
-}
-
-// asJSON passes rows to a statement that reads them with json_populate_recordset.
-func asJSON[T any](rows []T) string {
-	encoded, _ := json.Marshal(rows) // the rows are plain structs
-	return string(encoded)
 }
 
 // TriggerStates reads the states of some triggers.

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// A querier is the pool, a Tx or a RunSession.
+type querier interface {
+	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
+}
+
+// eachRow runs a query and calls f for each row.
+func eachRow(ctx context.Context, q querier, text string, args []any, f func(*sql.Rows) error) error {
+	rows, err := q.QueryContext(ctx, text, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := f(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// collect runs a query and makes a T of each row; fields returns the pointers to scan into.
+func collect[T any](ctx context.Context, q querier, fields func(*T) []any, text string, args ...any) (all []T, err error) {
+	err = eachRow(ctx, q, text, args, func(rows *sql.Rows) error {
+		all = append(all, *new(T))
+		return rows.Scan(fields(&all[len(all)-1])...)
+	})
+	return all, err
+}
+
+func single[T any](value *T) []any { return []any{value} }
+
+// utc scans a time that may be null.
+type utc struct{ into *time.Time }
+
+func (u utc) Scan(column any) error {
+	var t sql.NullTime
+	err := t.Scan(column)
+	*u.into = t.Time.UTC()
+	return err
+}
+
+// asJSON passes rows to a statement that reads them with json_populate_recordset.
+func asJSON[T any](rows []T) string {
+	encoded, _ := json.Marshal(rows) // the rows are plain structs
+	return string(encoded)
+}
+
+func execRows[T any](ctx context.Context, t *Tx, statement string, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	_, err := t.ExecContext(ctx, statement, asJSON(rows))
+	return err
+}
+
+// Text makes any string fit for a text column, which takes neither NUL nor invalid UTF-8.
+func Text(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
+}
