@@ -47,10 +47,7 @@ func (s *Service) Definitions(ctx context.Context, caller access.Caller, kind sp
 	}
 	var last string
 	var size int
-	for entry := range view.After(kind, filter.Cursor) {
-		if filter.Category != "" && !access.Within(entry.Category, filter.Category) || !view.Policy().Allows(caller, access.Read, entry.Object()) {
-			continue
-		}
+	for entry := range listed(view, caller, kind, filter) {
 		if len(page.Items) == pageSize(filter.Paging) || size > maxPageBytes {
 			page.NextCursor = last
 			break

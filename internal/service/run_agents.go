@@ -65,10 +65,7 @@ func (s *Service) AgentProcesses(ctx context.Context, caller access.Caller, pagi
 		byAgent[p.Agent] = append(byAgent[p.Agent], p)
 	}
 	page.Items = []wire.AgentProcess{}
-	for agent := range view.After(spec.Agents, paging.Cursor) {
-		if !view.Policy().Allows(caller, access.Read, agent.Object()) {
-			continue
-		}
+	for agent := range listed(view, caller, spec.Agents, wire.DefinitionFilter{Paging: paging}) {
 		if len(page.Items) >= pageSize(paging) {
 			page.NextCursor = page.Items[len(page.Items)-1].Agent
 			break

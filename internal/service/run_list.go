@@ -16,8 +16,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-var errCursor = wire.Invalidf("cursor", "is not the next_cursor of a page of this list")
-
 // Requests lists the roots that the caller may read, newest first, or the requests of one run.
 func (s *Service) Requests(ctx context.Context, caller access.Caller, filter wire.RequestFilter) (page wire.Page[wire.Request], err error) {
 	var states []string

@@ -5,15 +5,12 @@ package service
 
 import (
 	"log/slog"
-	"math"
-	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/internal/trigger"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // Config is what a service is built on.
@@ -63,36 +60,3 @@ func New(config Config) *Service {
 
 // Unavailable reports whether an error is an outage of the database, so that the call may be tried again.
 func Unavailable(err error) bool { return store.Unavailable(err) }
-
-const defaultPageSize = 100
-
-func pageSize(paging wire.Paging) int {
-	if paging.Limit == 0 {
-		return defaultPageSize
-	}
-	return paging.Limit
-}
-
-// pageOf makes a page from rows that were read with a limit of size+1.
-func pageOf[Row, Item any](rows []Row, size int, cursor func(Row) string, item func(Row) Item) wire.Page[Item] {
-	page := wire.Page[Item]{Items: make([]Item, min(len(rows), size))}
-	for i := range page.Items {
-		page.Items[i] = item(rows[i])
-	}
-	if len(rows) > size {
-		page.NextCursor = cursor(rows[size-1])
-	}
-	return page
-}
-
-// cursorBefore reads the cursor of a list that runs from the highest number down.
-func cursorBefore(paging wire.Paging) (int64, error) {
-	if paging.Cursor == "" {
-		return math.MaxInt64, nil
-	}
-	before, err := strconv.ParseInt(paging.Cursor, 10, 64)
-	if err != nil {
-		return 0, wire.Invalidf("cursor", "is not the next_cursor of a page of this list")
-	}
-	return before, nil
-}

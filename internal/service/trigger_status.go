@@ -71,10 +71,7 @@ func (s *Service) TriggerStatuses(ctx context.Context, caller access.Caller, fil
 		return page, err
 	}
 	var entries []*catalog.Entry
-	for entry := range view.After(spec.Triggers, filter.Cursor) {
-		if filter.Category != "" && !access.Within(entry.Category, filter.Category) || !view.Policy().Allows(caller, access.Read, entry.Object()) {
-			continue
-		}
+	for entry := range listed(view, caller, spec.Triggers, filter) {
 		if len(entries) == pageSize(filter.Paging) {
 			page.NextCursor = entries[len(entries)-1].Name
 			break
