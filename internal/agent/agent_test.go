@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -63,7 +64,7 @@ func TestStopReachesRunningWaitingAndUnknownAttempts(t *testing.T) {
 	p, ran := newPuppet(t), filepath.Join(t.TempDir(), "ran")
 	p.start(p.config())
 	p.give(script(1, "echo up; sleep 999"), script(2, "sleep 999"), script(3, "touch "+ran))
-	eventually(t, "the log is live", func() bool { return p.logged() == "up\n" })
+	testbed.Until(t, "the log is live", func() bool { return p.logged() == "up\n" })
 	p.nudges <- wire.NudgeCheck
 	p.next().reply <- wire.Orders{Stop: []wire.AttemptID{id(1), id(2), id(3), id(4)}}
 	for request, result := range p.results(4) {
@@ -119,7 +120,7 @@ func TestResultsAndLogsWaitOnDiskForTheNextStart(t *testing.T) {
 	given := script(1, `seq 3000000; echo "$KEY"; echo "output=$KEY" >"$TEJUN_OUTPUT"; touch `+ended)
 	given.Task.Shell.Env, given.Secrets = map[string]string{"KEY": "hunter2"}, []string{"hunter2"}
 	p.next().reply <- wire.Orders{Start: []wire.Assignment{given}, LogCap: 1 << 20}
-	eventually(t, "it has ended", func() bool { return exists(ended) })
+	testbed.Until(t, "it has ended", func() bool { return exists(ended) })
 	p.nudges <- wire.NudgeCheck
 	if err := p.refuse(first); err == nil || !strings.Contains(err.Error(), "this agent is too old") {
 		t.Errorf("it left with %v", err)

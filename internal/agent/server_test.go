@@ -199,15 +199,6 @@ func script(request int64, text string) wire.Assignment {
 	return wire.Assignment{AttemptID: id(request), Pool: "default", Task: spec.Task{Shell: &spec.Shell{Script: text}}, Setting: &wire.Setting{}}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("it never came about that %s", what)
-		}
-	}
-}
-
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

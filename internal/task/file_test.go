@@ -12,6 +12,7 @@ import (
 	"testing/iotest"
 
 	"github.com/tejun-scheduler/tejun/internal/host"
+	"github.com/tejun-scheduler/tejun/internal/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -154,7 +155,7 @@ func TestABrokenTransferLeavesNothing(t *testing.T) {
 func TestRecoverRemovesAPartialFile(t *testing.T) {
 	runner, dir := newRunner(t, Config{}, newRelay()), openDir(t)
 	receiver := start(t, runner, spec.Task{TransferFile: &spec.TransferFile{To: spec.TransferEnd{Path: dir + "/to"}}}, plain)
-	eventually(t, "the file is begun", func() bool {
+	testbed.Until(t, "the file is begun", func() bool {
 		begun, _ := os.ReadDir(dir)
 		return len(begun) == 1
 	})

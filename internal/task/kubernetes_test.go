@@ -47,7 +47,7 @@ func newKubelet(t *testing.T) kubelet {
 
 func (k kubelet) podOf(tr *trial) (pod core.Pod) {
 	k.t.Helper()
-	eventually(k.t, "the Job has a pod", func() bool {
+	testbed.Until(k.t, "the Job has a pod", func() bool {
 		var pods core.PodList
 		must(k.t, k.Call(http.MethodGet, inDefault+"/pods", nil, &pods))
 		for _, pod = range pods.Items {

@@ -35,9 +35,9 @@ func TestSQL(t *testing.T) {
 				return func() bool { return run(c.sleepers).ends(spec.Succeeded).logged() == want }
 			}
 			slow := run("INSERT INTO notes (body) SELECT " + c.sleep)
-			eventually(t, "the statement runs", sleepers("1\n"))
+			testbed.Until(t, "the statement runs", sleepers("1\n"))
 			slow.cancel().ends(spec.Cancelled)
-			eventually(t, "the database has stopped it", sleepers("0\n"))
+			testbed.Until(t, "the database has stopped it", sleepers("0\n"))
 			run("SELECT count(*) FROM notes").ends(spec.Succeeded).hasOutput("1")
 		})
 	}

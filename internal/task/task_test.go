@@ -113,7 +113,7 @@ func (tr *trial) cancel() *trial {
 
 func (tr *trial) awaitLog(text string) *trial {
 	tr.t.Helper()
-	eventually(tr.t, "the log has "+text, func() bool { return strings.Contains(tr.logged(), text) })
+	testbed.Until(tr.t, "the log has "+text, func() bool { return strings.Contains(tr.logged(), text) })
 	return tr
 }
 
@@ -158,15 +158,6 @@ func command(program string, args ...string) spec.Task {
 }
 
 var plain wire.Setting
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("it never came about that %s", what)
-		}
-	}
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()
