@@ -48,7 +48,7 @@ func agentCommand(a *app) *cobra.Command {
 	a.remote.addFlags(flags)
 	_ = flags.MarkHidden("retry-for") // an agent tries for as long as it lives
 	flags.StringVar(&config.Dir, "data", "", "the `directory` of this process's id, journal and unsent logs")
-	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once, by `pool`")
+	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once in each pool: a `list` such as default=25,long=10")
 	flags.StringVar(&config.Tasks.User, "task-user", "", "the OS `user` of tasks that name none (default: nobody for root, else the agent's own)")
 	flags.StringSliceVar(&config.Tasks.AllowedUsers, "allow-os-user", nil, "the OS `users` that os_user may name")
 	addKubernetesFlags(flags, &config.Tasks)

@@ -33,7 +33,7 @@ func auditCommand(a *app) *cobra.Command {
 	flags.StringVar(&filter.Action, "action", "", "only this `action`, such as update, delete or cancel")
 	flags.StringVar(&filter.Object, "object", "", "only this `object`, such as jobs/extract or requests/412, or a kind: jobs/*")
 	flags.BoolVar(&denied, "denied", false, "only denials; with =false, none")
-	flags.StringVar(&since, "since", "", "at or after this `time`: 12h ago as 12h, a date, or an RFC 3339 instant")
+	flags.StringVar(&since, "since", "", "at or after this `time`: how long ago (12h), a date, or an RFC 3339 instant")
 	flags.StringVar(&until, "until", "", "before this `time`")
 	flags.IntVarP(&limit, "limit", "n", 50, "the most records to list")
 	completeFlag(cmd, "actor", a.completeWith(names(spec.Users)))

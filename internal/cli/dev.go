@@ -36,7 +36,7 @@ func devCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Dir, "data", "", "the `directory` of the database, the key and the token (default: ~/.tejun)")
-	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once, by `pool`")
+	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once in each pool: a `list` such as default=25,long=10")
 	flags.StringSliceVar(&config.Agent.Tasks.AllowedUsers, "allow-os-user", nil, "as root: the other OS `users` that os_user may name")
 	addServerFlags(flags, &config.Server)
 	addKubernetesFlags(flags, &config.Agent.Tasks)

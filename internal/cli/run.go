@@ -39,7 +39,7 @@ func runCommand(a *app) *cobra.Command {
 	flags.StringVar(&submission.BusinessDate, "business-date", "", "the `date` that the run is for (default: today at the server)")
 	flags.StringArrayVar(&submission.InputList, "input-item", nil, "an `item` of the input list; repeat it for more")
 	flags.StringVar(&submission.Name, "name", "", "a `name` for this run")
-	flags.StringVar(&startAt, "start-at", "", "start no earlier than this `time`: in 2h as 2h, \"2027-03-31 22:00\", or an RFC 3339 instant")
+	flags.StringVar(&startAt, "start-at", "", "start no earlier than this `time`: how long from now (2h), \"2027-03-31 22:00\", or an RFC 3339 instant")
 	flags.IntVar(&priority, "priority", 0, "0 to 9, higher first (default: the definition's)")
 	flags.BoolVar(&submission.Hold, "hold", false, "submit it on HOLD, and do not watch it")
 	flags.StringVar(&key, "idempotency-key", "", "a second submission with this `key` finds the first run, and starts none")

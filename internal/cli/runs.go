@@ -45,7 +45,7 @@ func runsCommand(a *app) *cobra.Command {
 	flags.StringVar(&filter.Application, "application", "", "only runs in this `application`")
 	flags.StringVar(&filter.Category, "category", "", "only this `category` and those below it")
 	flags.StringVar(&filter.BusinessDate, "business-date", "", "only runs for this `date`")
-	flags.StringVar(&since, "since", "", "submitted at or after this `time`: 12h ago as 12h, a date, or an RFC 3339 instant")
+	flags.StringVar(&since, "since", "", "submitted at or after this `time`: how long ago (12h), a date, or an RFC 3339 instant")
 	flags.StringVar(&until, "until", "", "submitted before this `time`")
 	flags.IntVarP(&limit, "limit", "n", 20, "the most runs to list")
 	completeFlag(cmd, "state", choices(append([]spec.State{"active", "failed"}, spec.States...)...))
