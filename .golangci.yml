@@ -89,21 +89,43 @@ linters:
             - "**/internal/access/*.go"
             - "**/internal/convert/**"
             - "**/internal/engine/*.go"
+            - "**/internal/flowchart/*.go"
             - "**/internal/lock/*.go"
-            - "**/internal/review/**"
+            - "**/internal/outline/*.go"
+            - "**/internal/review/*.go"
             - "**/internal/schedule/*.go"
+          list-mode: lax
+          allow:
+            - github.com/tejun-scheduler/tejun/internal/access
+            - github.com/tejun-scheduler/tejun/internal/convert
+            - github.com/tejun-scheduler/tejun/internal/lock
+            - github.com/tejun-scheduler/tejun/internal/schedule$
+            - github.com/tejun-scheduler/tejun/server/spec
+            - github.com/tejun-scheduler/tejun/server/wire
           deny:
+            - { pkg: github.com/tejun-scheduler/tejun/, desc: decisions import only types and other decisions }
             - { pkg: database/sql, desc: this package does no I/O }
+            - { pkg: net$, desc: this package does no I/O }
+            - { pkg: net/http, desc: this package does no I/O }
             - { pkg: os$, desc: this package does no I/O }
             - { pkg: os/exec, desc: this package does no I/O }
-            - { pkg: github.com/tejun-scheduler/tejun/internal/catalog, desc: this package does no I/O }
-            - { pkg: github.com/tejun-scheduler/tejun/internal/scheduler, desc: this package does no I/O }
-            - { pkg: github.com/tejun-scheduler/tejun/internal/store, desc: this package does no I/O }
-            - { pkg: github.com/tejun-scheduler/tejun/server/client, desc: this package does no I/O }
         store:
-          files: ["**/internal/store/*.go", "**/internal/catalog/*.go"]
+          files:
+            - "**/internal/store/*.go"
+            - "**/internal/catalog/*.go"
+          list-mode: lax
+          allow:
+            - github.com/tejun-scheduler/tejun/internal/access
+            - github.com/tejun-scheduler/tejun/internal/backoff
+            - github.com/tejun-scheduler/tejun/internal/engine
+            - github.com/tejun-scheduler/tejun/internal/lock
+            - github.com/tejun-scheduler/tejun/internal/outline
+            - github.com/tejun-scheduler/tejun/internal/store
+            - github.com/tejun-scheduler/tejun/internal/wake
+            - github.com/tejun-scheduler/tejun/server/spec
+            - github.com/tejun-scheduler/tejun/server/wire
           deny:
-            - { pkg: github.com/tejun-scheduler/tejun/internal/scheduler, desc: it lies above the store }
+            - { pkg: github.com/tejun-scheduler/tejun/, desc: it lies above or beside the store }
         service:
           files: ["$all", "!**/server/api/**", "!**/server/console/**", "!**/internal/node/**", "!**/internal/cli/**", "!**/internal/service/**"]
           deny:
@@ -122,10 +144,33 @@ linters:
             - { pkg: github.com/go-sql-driver/mysql, desc: SQL lives in store and sqlrun }
             - { pkg: github.com/sijms/go-ora, desc: SQL lives in store and sqlrun }
         agent:
-          files: ["**/internal/agent/**", "**/internal/task/**"]
+          files:
+            - "**/internal/agent/**"
+            - "**/internal/filewatch/**"
+            - "**/internal/host/**"
+            - "**/internal/task/**"
+          list-mode: lax
+          allow:
+            - github.com/tejun-scheduler/tejun/internal/backoff
+            - github.com/tejun-scheduler/tejun/internal/filewatch
+            - github.com/tejun-scheduler/tejun/internal/host
+            - github.com/tejun-scheduler/tejun/internal/secret
+            - github.com/tejun-scheduler/tejun/internal/sqlrun
+            - github.com/tejun-scheduler/tejun/internal/task
+            - github.com/tejun-scheduler/tejun/internal/wake
+            - github.com/tejun-scheduler/tejun/server/client
+            - github.com/tejun-scheduler/tejun/server/spec
+            - github.com/tejun-scheduler/tejun/server/wire
           deny:
-            - { pkg: github.com/tejun-scheduler/tejun/internal/store, desc: an agent goes through the client }
-            - { pkg: github.com/tejun-scheduler/tejun/internal/scheduler, desc: an agent goes through the client }
+            - { pkg: github.com/tejun-scheduler/tejun/, desc: an agent reaches the server through the client }
+        wiring:
+          files: ["$all", "!**/server/cmd/**", "!**/internal/cli/**", "!**/internal/dev/**", "!**/internal/node/**"]
+          deny:
+            - { pkg: github.com/tejun-scheduler/tejun/internal/agent, desc: only the wiring imports it }
+            - { pkg: github.com/tejun-scheduler/tejun/internal/cli, desc: only the wiring imports it }
+            - { pkg: github.com/tejun-scheduler/tejun/internal/dev, desc: only the wiring imports it }
+            - { pkg: github.com/tejun-scheduler/tejun/internal/node, desc: only the wiring imports it }
+            - { pkg: github.com/tejun-scheduler/tejun/internal/testbed, desc: only the wiring imports it }
         provider:
           files: ["**/provider/**"]
           list-mode: lax
