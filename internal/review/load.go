@@ -27,9 +27,6 @@ func (e *edit) subject() *version {
 func (e *edit) writes() bool { return !e.Change.Actions.NoOp() && !e.Change.Actions.Forget() }
 
 func (r *reviewer) loadPlan() {
-	if r.plan.Complete != nil && !*r.plan.Complete {
-		r.remark(&r.Unchecked, nil, "", "the plan is partial, as with -target: what it leaves out is taken as it is in the state")
-	}
 	planned := map[string]bool{}
 	for _, change := range r.plan.Changes {
 		if change == nil || change.Change == nil || change.DeposedKey != "" || change.Mode == tfjson.DataResourceMode {
@@ -42,7 +39,10 @@ func (r *reviewer) loadPlan() {
 			r.remark(&r.Unchecked, nil, "", change.Address+" is of a type that this version of tejun does not know")
 		}
 	}
-	r.loadState(r.plan.PriorState.Values.RootModule, planned)
+	// OpenTofu does not say whether a plan is complete.
+	if leftOut := r.loadState(r.plan.PriorState.Values.RootModule, planned); leftOut || r.plan.Complete != nil && !*r.plan.Complete {
+		r.remark(&r.Unchecked, nil, "", "the plan is partial, as with -target: what it leaves out is taken as it is in the state")
+	}
 	for _, e := range r.edits {
 		r.checkHandover(e)
 		if old := e.before; old != nil && old.Name != "" && r.after[old.Ref] == nil && old.Kind.Retires() {
@@ -129,8 +129,8 @@ func (r *reviewer) checkHandover(e *edit) {
 	}
 }
 
-// loadState adds what data sources have read, and the resources that a partial plan leaves out.
-func (r *reviewer) loadState(m module, planned map[string]bool) {
+// loadState adds what data sources have read, and the resources that a partial plan leaves out, if any.
+func (r *reviewer) loadState(m module, planned map[string]bool) (leftOut bool) {
 	for _, resource := range m.Resources {
 		kind, ours := kindsByType[resource.Type]
 		if !ours || planned[resource.Address] {
@@ -139,12 +139,15 @@ func (r *reviewer) loadState(m module, planned map[string]bool) {
 		v := newVersion(kind, resource.Address, decoded(resource.Values), marks{sensitive: decoded(resource.Sensitive)}, nil)
 		if resource.Mode == tfjson.DataResourceMode {
 			v.address = ""
+		} else {
+			leftOut = true
 		}
 		r.loadUnchanged(v)
 	}
 	for _, child := range m.Children {
-		r.loadState(child, planned)
+		leftOut = r.loadState(child, planned) || leftOut
 	}
+	return leftOut
 }
 
 // loadUnchanged adds a definition that the plan does not touch, unless it is there already.
