@@ -102,6 +102,9 @@ func (r *Run) begin(n *Node) bool {
 	}
 	n.Started = cmp.Or(n.Started, r.now)
 	if n.unit.task != nil { // an earlier run did the work
+		if err := r.checkSubrequests(n, n.more().Subrequests); err != nil {
+			return r.abort(n, fmt.Errorf("what it submitted does not suit the current definitions: %w", err))
+		}
 		r.applySet(n)
 	}
 	if opener, opens := n.unit.flow.(opener); opens {
@@ -134,6 +137,7 @@ func (r *Run) advanceFlow(n *Node, order Order) bool {
 		r.cut(n, order)
 		return false
 	}
+	n.Reason = "" // an order that took no work away explains nothing
 	return r.endBody(n, flow.result(n))
 }
 
@@ -175,6 +179,7 @@ func (r *Run) advancePost(n *Node, order Order) bool {
 	switch {
 	case n.live > 0 || (post == nil && !r.ends(order)):
 	case post != nil && post.State.Passed():
+		n.Reason = ""
 		r.end(n, n.More.Body)
 	case order == orderTerminate && (post == nil || post.marked(markCut)), n.Order >= orderTimeout:
 		r.cut(n, order)
@@ -233,6 +238,7 @@ func (n *Node) causeOf(order Order) string {
 // abort ends a request with no verdict from its program. It returns false: nothing is left to advance.
 func (r *Run) abort(n *Node, why error) bool {
 	n.Reason = why.Error()
+	r.noteDenial(n, why)
 	r.end(n, spec.Aborted)
 	return false
 }

@@ -50,7 +50,7 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 	}
 	u, due := n.unit, r.due(n)
 	if !n.hasStarted() {
-		d.expires = after(due, u.expiresAfter)
+		d.expires = after(due, n.expiresAfter())
 	}
 	if u.options != nil && !n.hasStarted() && !n.marked(markLate) {
 		d.late = after(due, u.options.LateAfter)
@@ -61,7 +61,7 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 	switch {
 	case n.Phase == phaseWaiting || (n.watchesFile() && (n.Phase == phaseClaimed || n.Phase == phaseQueued)):
 		d.timeout = after(n.More.Since, n.timeout())
-	case u.task == nil && n.Started != 0 && n.Order < orderCancel && (u.perTarget == nil || u.perTarget.task == nil):
+	case !u.runsTask() && n.Started != 0 && n.Order < orderCancel:
 		d.timeout = after(n.Started, u.attempts.Timeout)
 	}
 	switch n.Phase {
@@ -80,6 +80,14 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 
 func (n *Node) hasStarted() bool { return n.Started != 0 }
 
+// expiresAfter holds for each target of an each job too, since that is what waits for a lock, an agent or a slot.
+func (n *Node) expiresAfter() spec.Duration {
+	if n.Role == roleTarget {
+		return n.parent.unit.expiresAfter
+	}
+	return n.unit.expiresAfter
+}
+
 func (r *Run) checkClocks(n *Node) {
 	d := r.deadlines(n)
 	passed := func(at Instant) bool { return at != 0 && at <= r.now && r.mode == live }
@@ -91,14 +99,12 @@ func (r *Run) checkClocks(n *Node) {
 	}
 	switch {
 	case passed(d.expires):
-		n.Reason = fmt.Sprintf("it had not started %s after it was due", n.unit.expiresAfter)
+		n.Reason = fmt.Sprintf("it had not started %s after it was due", n.expiresAfter())
 		r.end(n, spec.Expired)
 	case passed(d.timeout) && n.unit.task != nil:
 		r.timeOutWait(n)
 	case passed(d.timeout):
 		r.order(n, orderTimeout, fmt.Sprintf("it timed out after %s", n.unit.attempts.Timeout))
-	case passed(d.agents):
-		r.abort(n, fmt.Errorf("the agent %s was still down after %s", n.More.Awaits, n.unit.job.AgentTimeout))
 	case passed(d.ask):
 		r.enter(n, phaseSources)
 	}
@@ -118,6 +124,9 @@ func (r *Run) setAlarm(n *Node) {
 	d := r.deadlines(n)
 	if n.State != spec.Waiting || r.gated(n) {
 		d.start = 0 // a resume or a release looks at it again
+	}
+	if n.Queue == "" {
+		d.agents = 0 // likewise
 	}
 	var next Instant
 	for _, at := range [...]Instant{d.expires, d.late, d.overdue, d.timeout, d.agents, d.ask, d.start} {

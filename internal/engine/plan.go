@@ -166,6 +166,11 @@ func (p *Plan) compileWork(u *unit, task *spec.Task, options *spec.TaskOptions, 
 	}
 }
 
+// runsTask reports whether its body is one task, once or for each target.
+func (u *unit) runsTask() bool {
+	return u.task != nil || (u.perTarget != nil && u.perTarget.task != nil)
+}
+
 func (u *unit) setBody(b *body) {
 	u.body, u.flow, u.approves, u.connects, u.checks = b, b.flow, b.approves, b.connects, b.checks
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/lock"
 	"github.com/tejun-scheduler/tejun/server/spec"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // prepare takes a request through what comes before its body: sources, privileges, agents, locks.
@@ -39,6 +38,9 @@ func (r *Run) prepare(n *Node) bool {
 			r.enter(n, phaseAgents)
 		}
 		n.More.Awaits = down
+		if limit := r.deadlines(n).agents; limit != 0 && limit <= r.now {
+			return r.abort(n, fmt.Errorf("the agent %s was still down after %s", down, n.unit.job.AgentTimeout))
+		}
 		return false
 	}
 	return r.askForLocks(n)
@@ -52,7 +54,7 @@ func (r *Run) checkPrivileges(n *Node, atExecution bool) error {
 		}
 		if len(required.Targets) == 0 && !r.world.Allows(r.Header, required.Privilege, "") {
 			r.guessed = false // no value has a part in this
-			return wire.Forbidden(r.Header.User, required.Privilege, "*")
+			return r.deny(required.Privilege, "*")
 		}
 		targets, err := r.expandPlainList(n, required.Targets)
 		if err != nil {
@@ -60,7 +62,7 @@ func (r *Run) checkPrivileges(n *Node, atExecution bool) error {
 		}
 		for _, target := range targets {
 			if !r.world.Allows(r.Header, required.Privilege, target) {
-				return wire.Forbidden(r.Header.User, required.Privilege, "targets/"+target)
+				return r.deny(required.Privilege, "targets/"+target)
 			}
 		}
 	}

@@ -3,10 +3,10 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A rehearsal walks a submission's tree before anything runs, with requests that are thrown away.
@@ -22,7 +22,7 @@ func (r *Run) rehearse() error {
 		return nil
 	}
 	r.mode = rehearsing
-	defer func() { r.mode = live }()
+	defer func() { r.mode, r.starting = live, nil }()
 	walk := rehearsal{r, 2 * spec.MaxListItems}
 	r.guessed = false
 	return walk.below(r.Root(), true)
@@ -31,6 +31,7 @@ func (r *Run) rehearse() error {
 // below checks a request's task or its children. certain says that no condition stands above them.
 func (w *rehearsal) below(n *Node, certain bool) error {
 	u, guessed := n.unit, w.guessed
+	w.starting = nil
 	var errs []error
 	visit := func(role Role, slot int, key string, certain bool) {
 		if w.guessed = guessed; len(errs) == 0 {
@@ -76,10 +77,11 @@ func (w *rehearsal) visit(n *Node, certain bool) error {
 	if n.Role == roleTarget {
 		n.takeTarget()
 	}
+	w.starting = n
 	err := w.receive(n)
 	if err == nil && n.unit.gate != nil {
 		var done bool
-		if done, err = w.evaluate(n, ""); !done && !isForbidden(err) {
+		if done, err = w.evaluate(n, ""); !done && !isDenied(err) {
 			if w.counts(err, certain) {
 				return inStep(n, err)
 			}
@@ -94,13 +96,24 @@ func (w *rehearsal) visit(n *Node, certain bool) error {
 	return w.below(n, certain)
 }
 
-func (w *rehearsal) counts(err error, certain bool) bool {
-	return err != nil && !w.guessed && (certain || isForbidden(err))
+// mayChange reports whether a source or an earlier step may yet replace a value that n sees.
+func (r *Run) mayChange(n *Node, value Value) bool {
+	if n == r.starting {
+		return false
+	}
+	holder := n.holder()
+	return holder.unit.sourcesReplace(value) || (!value.Given && (holder != n || n.unit.task == nil))
 }
 
-func isForbidden(err error) bool {
-	var problem *wire.Problem
-	return errors.As(err, &problem)
+// sourcesReplace reports whether a job has a source, to be evaluated when it is due, that could replace a value.
+func (u *unit) sourcesReplace(value Value) bool {
+	return u.job != nil && slices.ContainsFunc(u.job.ParameterSources, func(s spec.Source) bool {
+		return s.At == spec.AtExecution && s.Check == nil && (s.Override || !value.Given)
+	})
+}
+
+func (w *rehearsal) counts(err error, certain bool) bool {
+	return err != nil && !w.guessed && (certain || isDenied(err))
 }
 
 func inStep(n *Node, err error) error {

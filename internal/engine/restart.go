@@ -38,7 +38,7 @@ func NewRestart(chain []*Run, plan *Plan, options wire.Options) (*Restart, error
 	root := place{unit: plan.unit(newest.Header.Runnable.Ref()), past: recall(chain, nil)}
 	for i, path := range options.Skip {
 		trail, err := root.trail(plan, path)
-		if err == nil && trail[len(trail)-1].unit.approves {
+		if err == nil && trail[len(trail)-1].approves() {
 			err = fmt.Errorf("%s is an approval, or has one below it, and cannot be skipped", path)
 		}
 		if err != nil {
@@ -68,6 +68,11 @@ type place struct {
 	path, key string
 	unit      *unit
 	past      *past
+}
+
+// approves reports whether an approval is at a place or below it. One among subrequests is known by having run.
+func (p place) approves() bool {
+	return p.unit.approves || (p.past != nil && len(p.past.approvals(nil)) > 0)
 }
 
 // trail lists the places from the root down to a path.

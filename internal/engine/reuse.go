@@ -12,7 +12,7 @@ import (
 // takeOver gives a new request what a restart has for it, and reports whether that ended it.
 func (r *Run) takeOver(n *Node) bool {
 	switch {
-	case r.skip[n.Path] && (n.past == nil || n.past.latest.State != spec.Succeeded):
+	case r.skip[n.Path] && !n.unit.approves && (n.past == nil || n.past.latest.State != spec.Succeeded):
 		r.pass(n)
 	case n.past.keptWhole():
 		r.keep(n)

@@ -31,6 +31,8 @@ type Run struct {
 	todo    []*Node
 	mode    mode
 	guessed bool // in a rehearsal: a value was used that may be another by then
+
+	starting *Node // in a rehearsal: the request whose own sources and privileges are being checked
 }
 
 type mode uint8

@@ -34,7 +34,7 @@ func (s *scope) lookup() spec.Scope {
 		value, declared := s.node.value(name)
 		plain, err := s.run.opened(value)
 		s.secret, s.err = s.secret || value.Secret, cmp.Or(s.err, err)
-		s.doubt(value.unsure || (declared && !value.Given && s.node.holder() != s.node))
+		s.doubt(value.unsure || (declared && s.run.mode == rehearsing && s.run.mayChange(s.node, value)))
 		return plain, declared
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 var noTarget spec.Target
@@ -75,7 +74,7 @@ func (r *Run) checkTargets(n *Node, names, literals []string) error {
 				cleared = n.clearedTargets(literals)
 			}
 			if !cleared[name] {
-				return wire.Forbidden(r.Header.User, "use", fmt.Sprintf("targets/%.128s", name))
+				return r.deny("use", fmt.Sprintf("targets/%.128s", name))
 			}
 		}
 		if r.target(name) == &noTarget {

@@ -155,6 +155,7 @@ func (r *Run) takeResult(n *Node, result *wire.Result) {
 		n.Reason = fmt.Sprintf("it wrote %d items, over the limit of %d in a list", count, spec.MaxListItems)
 	} else if err := r.takeEffects(n, result); err != nil && n.Verdict.Passed() {
 		n.Verdict, n.Reason = spec.Error, err.Error()
+		r.noteDenial(n, err)
 	}
 	if result.Hold != nil && r.Root().Order == orderNone {
 		r.order(r.Root(), orderHold, fmt.Sprintf("held by step %s: %s", cmp.Or(n.Path, n.Job), *result.Hold))
@@ -177,12 +178,19 @@ func (r *Run) takeEffects(n *Node, result *wire.Result) error {
 	if !n.Verdict.Passed() {
 		return nil
 	}
-	for i, sub := range result.Subrequests {
+	if err := r.checkSubrequests(n, result.Subrequests); err != nil {
+		return err
+	}
+	n.More.Subrequests, n.More.OwnOutputs = result.Subrequests, len(n.Output)
+	return nil
+}
+
+func (r *Run) checkSubrequests(n *Node, subrequests []wire.Subrequest) error {
+	for i, sub := range subrequests {
 		if err := r.checkSubrequest(n, sub); err != nil {
 			return fmt.Errorf("subrequest %d: %w", i+1, err)
 		}
 	}
-	n.More.Subrequests, n.More.OwnOutputs = result.Subrequests, len(n.Output)
 	return nil
 }
 
@@ -230,12 +238,22 @@ func (n *Node) mayRetry() bool {
 	if !retriable || n.Role == roleSender || n.unit.task.Approval != nil {
 		return false
 	}
-	for at := n; at != nil; at = at.parent {
+	for at := n; at != nil; at = at.retriesFrom() {
 		if retries := at.unit.attempts.Retries; retries != nil {
 			return n.Attempt <= *retries
 		}
 	}
 	return false
+}
+
+// retriesFrom is the request whose retries are the default for n's. Those of a task are its own:
+// its subrequests and its post_process may not be safe to run twice.
+func (n *Node) retriesFrom() *Node {
+	above := n.parent
+	for n.Role != roleTarget && above != nil && above.unit.runsTask() {
+		above = above.parent
+	}
+	return above
 }
 
 // fileAttempt moves a failed attempt into the request's history.
@@ -249,7 +267,7 @@ func (n *Node) fileAttempt(now Instant) {
 }
 
 func (n *Node) retryAt() Instant {
-	for at := n; at != nil; at = at.parent {
+	for at := n; at != nil; at = at.retriesFrom() {
 		if delay := at.unit.attempts.RetryDelay; delay != "" {
 			return n.More.Since.add(delay.Or(0))
 		}

@@ -96,8 +96,9 @@ func (r *Run) given(n *Node) (Values, []string, error) {
 	case n.unit.bindings == nil:
 		return nil, nil, nil
 	}
+	guessed := r.guessed
 	values, err := r.expandValues(n.parent, n.unit.bindings.Values, n.unit.bindings.ListValues)
-	if err != nil {
+	if r.guessed = guessed; err != nil { // an unsure value casts doubt only where it is used
 		return nil, nil, err
 	}
 	targets, err := r.resolveTargets(n.parent, n.unit.bindings.Targets)
@@ -137,11 +138,11 @@ func (r *Run) bindValues(n *Node, given Values) error {
 	for i := range declared {
 		p := &declared[i]
 		value, found := given[p.Name]
-		if found && value.Secret && !p.Secret {
-			return invalid(p, fmt.Errorf("a secret can be passed only to a secret parameter"))
-		}
 		if !found && !p.Secret && !p.ReadOnly {
 			value, found = r.passedDown(n, p.Name)
+		}
+		if found && value.Secret && !p.Secret {
+			return invalid(p, fmt.Errorf("its value is made from a secret, which can be passed only to a secret parameter"))
 		}
 		unsure := value.unsure
 		switch {
@@ -171,8 +172,10 @@ func (r *Run) passedDown(n *Node, name string) (Value, bool) {
 		at = at.parent
 		unsure = unsure || (r.mode == rehearsing && at.declared(name) != nil)
 		if value, found := at.more().Values[name]; found {
-			value.unsure = value.unsure || (unsure && !value.Given)
-			return value, !value.Secret
+			value.unsure = value.unsure || (unsure && (!value.Given || at.unit.sourcesReplace(value)))
+			// A secret parameter offers nothing. A plain one that has been given a secret does, and is refused.
+			p := at.holder().declared(name)
+			return value, !value.Secret || (p != nil && !p.Secret)
 		}
 	}
 	return Value{unsure: unsure}, false

@@ -32,6 +32,7 @@ type Changes struct {
 	Locks  []*Node // whose claims the lock table has yet to see
 	Asks   []Ask
 	Events []Event
+	Denied []Denial
 	Delays []time.Duration // how long each task that was claimed had waited
 	Stops  []string        // agent processes that hold something that must stop
 }

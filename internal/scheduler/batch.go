@@ -68,6 +68,9 @@ func (b *batch) gather() {
 			c.Guards = append(c.Guards, run.next)
 		}
 		b.gatherRequests(run)
+		for _, d := range run.Changes.Denied {
+			c.Audit = append(c.Audit, store.RunAudit{Actor: run.Header.User, Action: d.Privilege, Object: d.Object, Detail: d.Detail, Denied: true})
+		}
 		for _, event := range run.Changes.Events {
 			if run.Header.Trigger != "" || b.anyoneListens() { // a deleted trigger may still have runs queued
 				c.Events = append(c.Events, store.RunEvent{Event: event, Run: run.Run})

@@ -31,7 +31,10 @@ type RunRow struct {
 }
 
 // A RunAudit is an entry for the audit log.
-type RunAudit struct{ Actor, Action, Object, Detail string }
+type RunAudit struct {
+	Actor, Action, Object, Detail string
+	Denied                        bool
+}
 
 // A RunEvent is an event and its run.
 type RunEvent struct {

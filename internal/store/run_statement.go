@@ -106,10 +106,12 @@ var commitParts = []commitPart{
 		},
 	},
 	{
-		"actor text, action text, object text, detail text",
-		`INSERT INTO audit (actor, action, object, detail) SELECT * FROM %s`,
+		"actor text, action text, object text, detail text, denied bool",
+		`INSERT INTO audit (actor, action, object, detail, denied) SELECT * FROM %s`,
 		func(c *Commit) []column {
-			return columnsOf(c.Audit, func(a RunAudit, r *row) { r.text(a.Actor).text(a.Action).text(a.Object).text(a.Detail) })
+			return columnsOf(c.Audit, func(a RunAudit, r *row) {
+				r.text(a.Actor).text(a.Action).text(a.Object).text(a.Detail).bit(a.Denied)
+			})
 		},
 	},
 }

@@ -144,6 +144,7 @@ func TestRequiredPrivilegeHoldsAtEveryLevel(t *testing.T) {
 	s.User("operator", "execute on *")
 	operate(s.Caller, held, "resume", "").Want(200)
 	endOf(cloner, held, spec.Aborted).Want(200, refusal)
+	s.Call("GET /v1/audit?denied=true&limit=1", "").Want(200, `"actor":"operator"`, `"action":"CLONE FROM"`, fmt.Sprintf("run %d, ", held))
 }
 
 func TestAnothersRunIsCheckedAfreshForWhoeverStartsItAgain(t *testing.T) {

@@ -80,6 +80,11 @@ var treeCases = []struct {
 		stepsets/s 'type':'iterative_serial','iterate_over':'region','steps':[{'id':'a','command':{'program':'%regoin%'},'os_user':'%u%'}]`,
 		want: []string{`stepsets/s:steps[0].command.program: of jobs/top, or a built-in name; did you mean "region"?`,
 			"stepsets/s:steps[0].os_user: cannot choose the user", "stepsets/s:iterate_over: region is not a list"}},
+	{name: "a secret chooses no step", definitions: `
+		jobs/top 'stepset':'s','parameters':[{'name':'pin','secret':true},{'name':'all','type':'list'}]
+		stepsets/s 'type':'iterative_serial','iterate_over':'all','iterate_filter':'%pin%','steps':[{'id':'a','stepset':'in'}]
+		stepsets/in 'type':'switch','switch_on':'pin','steps':[{'id':'a','case':'1','noop':{}}]`,
+		want: []string{"stepsets/s:iterate_filter: pin is secret", "stepsets/in:switch_on: pin is secret"}},
 	{name: "a job set's names", definitions: `
 		job-sets/top 'mode':'serial','parameters':[{'name':'region'}],'steps':[{'id':'a','job':'j','values':{'a':'%regoin%'}}]
 		jobs/j 'command':{'program':'%job_iterate_value%'},'parameters':[{'name':'a'}]`,

@@ -29,7 +29,7 @@ func roleAt(a *attribute) role {
 	switch a.Name {
 	case "os_user":
 		return asOSUser
-	case "name", "target", "targets", "containers", "prompt":
+	case "name", "target", "targets", "containers", "prompt", "iterate_filter":
 		return asShown
 	}
 	return asText
@@ -97,7 +97,7 @@ func (u use) fault(d *declaration) string {
 		return u.name + " is a list, so it cannot be an index"
 	case u.as == asPlain && secret:
 		return u.name + " is secret, so it can be bound only to another secret parameter"
-	case u.as == asShown && secret:
+	case (u.as == asShown || u.as == asSelector) && secret:
 		return u.name + " is secret, and would show here to all who can read the run"
 	case u.as == asList && secret:
 		return u.name + " is secret, and each iteration would show its item; iterate over another list, and use %" + u.name + "%[%job_iterate_index%]"
