@@ -123,6 +123,32 @@ func TestAPrintedSecretIsNowhere(t *testing.T) {
 		return querySQL(t, site.DatabaseURL, "SELECT count(*) FROM transfer_chunks") == "0"
 	})
 
+	isNowhere(t, tell, site, root, agent, data)
+}
+
+func TestATaskSetsASecretForLaterSteps(t *testing.T) {
+	t.Parallel()
+	site, data := testbed.Cluster(t, testbed.Layout{}), t.TempDir()
+	agent := site.Agent("local", "--data", data)
+	// The scripts spell the new secret in two halves, so that the definition does not hold it.
+	site.Define(spec.Stepsets, fmt.Sprintf(`{"name": "login", "type": "serial", "steps": [
+		{"id": "mint", "shell": {"env": {"PW": "%%pw%%"}, "script": %q}},
+		{"id": "use", "shell": {"env": {"ALL": "%%token%% %%dsn%% %%note%%"}, "script": %q}}]}`,
+		`T=hunter""2-new; printf '%s\n' "set.token=$T" "set.dsn=me/$PW" set.note=plain "message=got $T" >"$TEJUN_OUTPUT"`,
+		`echo "$ALL"; test "$ALL" = "hunter""2-new me/hunter""2-old plain"`))
+	site.Define(spec.Jobs, `{"name": "login", "stepset": "login", "targets": ["local"], "parameters": [
+		{"name": "pw", "secret": true}, {"name": "token", "secret": true}, {"name": "dsn"}, {"name": "note"}]}`)
+	root := site.Start(`{"job": "login", "values": {"pw": "hunter2-old"}}`)
+	endsAs(t, site.Site, root, spec.Succeeded, "")
+	use := site.Ended(site.Tree(root)["use"].ID)
+	if got := fmt.Sprint(use.Values, use.Targets); got != "map[dsn:*** note:plain pw:*** token:***] [local]" {
+		t.Errorf("the task shows %s", got)
+	}
+	isNowhere(t, "hunter2", site, root, agent, data)
+}
+
+func isNowhere(t *testing.T, tell string, site *testbed.ClusterSite, root int64, agent *testbed.Process, data string) {
+	t.Helper()
 	places := map[string]string{
 		"the replies": fmt.Sprint(site.Tree(root)), "the agent's log": agent.Log(), "the server's log": site.Servers[0].Log(),
 		"the database": querySQL(t, site.DatabaseURL, "SELECT set_config('xmlbinary', 'hex', false) || schema_to_xml('public', true, false, '')"),

@@ -85,6 +85,9 @@ func (n *Node) definition() spec.Ref {
 func (r *Run) fillContext(a *wire.Assignment, n *Node) error {
 	h, job, script := r.Header, n.holder(), a.Task.JavaScript != nil
 	a.InputList = r.input(n)
+	if a.SecretNames = n.secretNames(); len(a.SecretNames)+len(a.Secrets) > 0 {
+		a.SealKey = r.world.AttemptKey(a.AttemptID)
+	}
 	for _, p := range job.unit.job.Parameters {
 		if a.Values == nil {
 			a.Values, a.SecretValues = map[string]spec.Value{}, map[string]spec.Value{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A setting is one place where a set.NAME line takes effect.
@@ -42,7 +43,7 @@ func settings(task *Node, name string) (found []setting, declared bool) {
 }
 
 // checkSet says what is wrong with a task's set.NAME lines, before any takes effect.
-func (r *Run) checkSet(task *Node, set map[string][]string) error {
+func (r *Run) checkSet(task *Node, set Values) error {
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		found, declared := settings(task, name)
 		if !declared {
@@ -60,34 +61,59 @@ func (r *Run) checkSet(task *Node, set map[string][]string) error {
 	return nil
 }
 
-// sealSet seals the lines that set a secret parameter, since the task's record keeps them.
-func (r *Run) sealSet(task *Node, set map[string][]string) Values {
-	values := Values{}
-	for name, lines := range set {
-		value := Value{Value: spec.List(lines)}
-		if found, _ := settings(task, name); slices.ContainsFunc(found, func(s setting) bool { return s.parameter.Secret }) {
-			value = r.sealed(value)
+// setLines returns a result's set.NAME lines as the task's record keeps them: sealed, if they are
+// for a secret parameter or hold a secret.
+func (r *Run) setLines(task *Node, result *wire.Result) (Values, error) {
+	values, secretNames := Values{}, task.secretNames()
+	for name, lines := range result.Set {
+		if values[name] = (Value{Value: spec.List(lines)}); slices.Contains(secretNames, name) {
+			values[name] = r.sealed(values[name])
 		}
-		values[name] = value
 	}
-	return values
+	for name, sealed := range result.SealedSet {
+		lines := make([]string, len(sealed))
+		for i := range sealed {
+			var err error
+			if lines[i], err = r.world.OpenFrom(result.AttemptID, sealed[i]); err != nil {
+				return nil, fmt.Errorf("set.%s: %w", name, err)
+			}
+		}
+		values[name] = r.sealed(Value{Value: spec.List(lines)})
+	}
+	return values, nil
+}
+
+// secretNames lists the parameters that are secret in a task's job or in a job set around it.
+func (n *Node) secretNames() (names []string) {
+	inOwnJob := true
+	for at := n; at != nil; at = at.parent {
+		options := at.unit.options
+		if options == nil || (!inOwnJob && at.JobSet == "") {
+			continue
+		}
+		inOwnJob = false
+		for i := range options.Parameters {
+			if p := &options.Parameters[i]; p.Secret {
+				names = append(names, p.Name)
+			}
+		}
+	}
+	return names
 }
 
 func (r *Run) applySet(task *Node) {
 	for name, lines := range task.more().Set {
 		found, _ := settings(task, name)
 		for _, s := range found {
-			value := setValue(s.parameter, lines.List)
-			value.Secret = lines.Secret
-			s.holder.putValue(name, value)
+			s.holder.putValue(name, setValue(s.parameter, lines))
 			r.touch(s.holder)
 		}
 	}
 }
 
-func setValue(p *spec.Parameter, lines []string) Value {
-	if p.IsList() || len(lines) == 0 {
-		return Value{Value: spec.Value{List: lines, IsList: p.IsList()}, Given: true}
+func setValue(p *spec.Parameter, lines Value) Value {
+	if lines.IsList, lines.Given = p.IsList(), true; !p.IsList() && len(lines.List) > 0 {
+		lines.Value = spec.Text(lines.List[len(lines.List)-1])
 	}
-	return Value{Value: spec.Text(lines[len(lines)-1]), Given: true}
+	return lines
 }

@@ -61,6 +61,11 @@ func (s *sim) Open(sealed string) (plain string, err error) {
 	return plain, err
 }
 
+func (s *sim) AttemptKey(wire.AttemptID) []byte { return []byte("key") }
+
+// OpenFrom takes a line as it is, so that a scenario can be read.
+func (s *sim) OpenFrom(_ wire.AttemptID, sealed string) (string, error) { return sealed, nil }
+
 func (s *sim) Allows(_ *Header, privilege, target string) bool {
 	return !slices.Contains(s.denied, privilege+"@"+target)
 }

@@ -64,39 +64,47 @@ func (r *Run) resolveTargets(n *Node, templates []string) ([]string, error) {
 	return names, r.checkTargets(n, names, templates)
 }
 
-// checkTargets makes sure that targets exist and that the submitter may use them. That has been
-// seen to already for the literals of a definition, and for a request's own targets.
+// checkTargets makes sure that targets exist and that the submitter may use them.
 func (r *Run) checkTargets(n *Node, names, literals []string) error {
-	var cleared map[string]bool
+	var barred map[string]bool
 	for _, name := range names {
 		if !r.world.Allows(r.Header, "use", name) {
-			if cleared == nil {
-				cleared = n.clearedTargets(literals)
+			if barred == nil {
+				barred = map[string]bool{}
 			}
-			if !cleared[name] {
-				return r.deny("use", fmt.Sprintf("targets/%.128s", name))
-			}
+			barred[name] = true
 		}
-		if r.target(name) == &noTarget {
+	}
+	n.clearTargets(barred, literals)
+	for _, name := range names {
+		if barred[name] {
+			return r.deny("use", fmt.Sprintf("targets/%.128s", name))
+		} else if r.target(name) == &noTarget {
 			return fmt.Errorf("there is no target %.128q", name)
 		}
 	}
 	return nil
 }
 
-func (n *Node) clearedTargets(literals []string) map[string]bool {
-	cleared := map[string]bool{}
-	for _, name := range slices.Concat(literals, n.targets()) {
-		cleared[name] = true
+// clearTargets takes out of barred what has been seen to already: the literals of a definition, and
+// the targets and the defaults of the request and of those around it.
+func (n *Node) clearTargets(barred map[string]bool, literals []string) {
+	allow := func(names ...string) {
+		for i := 0; i < len(names) && len(barred) > 0; i++ {
+			delete(barred, names[i])
+		}
 	}
-	if job := n.holder().unit.job; job != nil {
-		for _, p := range job.Parameters {
+	allow(literals...)
+	for at := n; at != nil && len(barred) > 0; at = at.parent {
+		if allow(at.more().Targets...); at.unit.options == nil {
+			continue
+		}
+		for _, p := range at.unit.options.Parameters {
 			if p.Type == "target" && p.Default != nil {
-				cleared[*p.Default] = true
+				allow(*p.Default)
 			}
 		}
 	}
-	return cleared
 }
 
 // route returns the one agent that can run a task, or "" if any of its application's can.

@@ -168,13 +168,17 @@ func (r *Run) takeResult(n *Node, result *wire.Result) {
 
 // takeEffects checks the set and submit lines of a result, and keeps them for when it concludes.
 func (r *Run) takeEffects(n *Node, result *wire.Result) error {
-	if len(result.Set)+len(result.Subrequests) == 0 {
+	if len(result.Set)+len(result.SealedSet)+len(result.Subrequests) == 0 {
 		return nil
 	}
-	if err := r.checkSet(n, result.Set); err != nil {
+	set, err := r.setLines(n, result)
+	if err == nil {
+		err = r.checkSet(n, set)
+	}
+	if err != nil {
 		return err
 	}
-	n.edit().Set = r.sealSet(n, result.Set)
+	n.edit().Set = set
 	if !n.Verdict.Passed() {
 		return nil
 	}

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+	"maps"
+
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -14,7 +17,7 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 		State: r.State, Reason: r.Reason, Message: r.Message, ExitCode: r.ExitCode, Attempt: r.Attempt, Attempts: more.Attempts,
 		Agent: r.Agent, Application: r.Application, Priority: r.Priority,
 		Targets: more.Targets, InputList: input, OutputList: r.Output, Reused: r.ReusedFrom != 0, ReusedFrom: r.ReusedFrom, RestartOf: h.RestartOf(),
-		Trigger: h.Trigger, ScheduledTime: h.ScheduledTime.Time(), BusinessDate: h.BusinessDate, SubmittedBy: h.User,
+		Trigger: h.Trigger, ScheduledTime: cmp.Or(h.ScheduledTime, h.Due).Time(), BusinessDate: h.BusinessDate, SubmittedBy: h.User,
 		CreatedAt: r.Created.Time(), StartedAt: r.Started.Time(), EndedAt: r.Ended.Time(),
 	}
 	if len(more.Values) > 0 {
@@ -31,6 +34,19 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 
 // Request is a request of the run as the API shows it.
 func (r *Run) Request(n *Node) wire.Request { return n.Request(r.ID(), r.Header, r.input(n)) }
+
+// IsPartOfJob reports whether a request works with the values and targets of a job above it.
+func (r *Record) IsPartOfJob() bool { return r.Role == roleTarget || (r.Job == "" && r.JobSet == "") }
+
+// Inherit adds the values and targets of a request above, where the record has none of its own.
+func (r *Record) Inherit(above *Record) {
+	more, values := r.edit(), Values{}
+	maps.Copy(values, above.more().Values)
+	maps.Copy(values, more.Values)
+	if more.Values = values; len(more.Targets) == 0 {
+		more.Targets = above.more().Targets
+	}
+}
 
 // Rivals are the runs that kept a request from a lock that it has given up on.
 func (r *Record) Rivals() []int64 { return r.more().Rivals }

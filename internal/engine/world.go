@@ -14,6 +14,9 @@ type World interface {
 
 	Seal(plain string) string
 	Open(sealed string) (string, error)
+	// AttemptKey is the key under which an agent seals what one attempt sets, and OpenFrom opens that.
+	AttemptKey(id wire.AttemptID) []byte
+	OpenFrom(id wire.AttemptID, sealed string) (string, error)
 
 	// Allows reports whether the run's submitter has a privilege on a target or, with none, on *.
 	Allows(h *Header, privilege, target string) bool

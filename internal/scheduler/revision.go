@@ -10,6 +10,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -74,6 +75,14 @@ func (r *revision) NewID() int64                       { return r.s.ids.take(r.s
 func (r *revision) Seal(plain string) string           { return r.s.keys.Seal(plain) }
 func (r *revision) Open(sealed string) (string, error) { return r.s.keys.Open(sealed) }
 func (r *revision) AgentUp(agent string) bool          { return r.s.agents.isUp(agent) }
+
+func (r *revision) AttemptKey(id wire.AttemptID) []byte {
+	return r.s.keys.Digest(fmt.Appendf(nil, "attempt %d %d", id.Request, id.Attempt))
+}
+
+func (r *revision) OpenFrom(id wire.AttemptID, sealed string) (string, error) {
+	return secret.KeyringOf(r.AttemptKey(id)).Open(sealed)
+}
 
 func (r *revision) Allows(h *engine.Header, privilege, target string) bool {
 	var object access.Object

@@ -62,6 +62,9 @@ func (s *Service) Request(ctx context.Context, caller access.Caller, id int64, w
 		}
 		left := time.Until(deadline)
 		if left <= 0 || found.State.Ended() {
+			if err := s.inherit(ctx, found.Record); err != nil {
+				return wire.Request{}, err
+			}
 			shown, err := s.show(ctx, caller, []store.StoredRequest{*found})
 			return shown[0], err
 		}
@@ -72,6 +75,20 @@ func (s *Service) Request(ctx context.Context, caller access.Caller, id int64, w
 		case <-time.After(min(left, waitPoll)):
 		}
 	}
+}
+
+// inherit gives a request inside a job the values and targets that it works with. A list does
+// without, since it would repeat them for every task.
+func (s *Service) inherit(ctx context.Context, request *engine.Record) error {
+	for at := request; at.IsPartOfJob(); {
+		above, err := s.store.Request(ctx, at.Parent)
+		if above == nil {
+			return err
+		}
+		at = above.Record
+		request.Inherit(at)
+	}
+	return nil
 }
 
 // show turns requests into what the API shows. The reason of one that is kept from a lock gains the

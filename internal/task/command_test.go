@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -130,4 +131,18 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	start(t, runner, command("/no/hunter2"), setting).ends(spec.Aborted, "/no/***")
+}
+
+func TestASecretThatIsSetLeavesTheAgentSealed(t *testing.T) {
+	setting := wire.Setting{Secrets: []string{"hunter2"}, SecretNames: []string{"token"}, SealKey: []byte("key")}
+	script := shell(`printf '%s\n' set.token=minted set.dsn=me/hunter2 set.copy=minted set.note=plain output=minted >"$TEJUN_OUTPUT"`)
+	result := start(t, newRunner(t, Config{}, nil), script, setting).ends(spec.Succeeded).hasOutput("***").result
+	if text := fmt.Sprint(result); strings.Contains(text, "minted") || strings.Contains(text, "hunter2") || fmt.Sprint(result.Set) != "map[note:[plain]]" {
+		t.Fatalf("got %s", text)
+	}
+	for name, want := range map[string]string{"token": "minted", "dsn": "me/hunter2", "copy": "minted"} {
+		if got, err := secret.KeyringOf(setting.SealKey).Open(result.SealedSet[name][0]); got != want {
+			t.Errorf("%s is %q, %v", name, got, err)
+		}
+	}
 }

@@ -44,7 +44,7 @@ func FuzzOutput(f *testing.F) {
 	f.Add(everyLine)
 	f.Add("message=\x00\xff\r\nsubmit={\"job\":\"\\u0000\"}\nset.\x00=")
 	f.Fuzz(func(t *testing.T, text string) {
-		attempt := run{Attempt: Attempt{Assignment: &wire.Assignment{}}}
+		attempt := run{Attempt: Attempt{Assignment: &wire.Assignment{Setting: &wire.Setting{}}}}
 		result := attempt.conclude(parseOutput(text, &attempt.result))
 		encoded, err := json.Marshal(result)
 		must(t, err)

@@ -41,6 +41,7 @@ func stateOf(err error) spec.State {
 // conclude completes the result, and makes each of its texts fit to leave the agent.
 func (t *run) conclude(err error) wire.Result {
 	result := t.result
+	result.SealedSet = t.sealSet(result.Set)
 	result.AttemptID, result.State = t.AttemptID, stateOf(err)
 	if err != nil {
 		result.Reason = t.note(strings.TrimPrefix(err.Error(), "; "))
@@ -62,8 +63,10 @@ func (t *run) conclude(err error) wire.Result {
 }
 
 // clean masks secrets, and replaces what a text column cannot hold.
-func (t *run) clean(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(t.mask.Text(text), "\uFFFD"), "\x00", "\uFFFD")
+func (t *run) clean(text string) string { return storable(t.mask.Text(text)) }
+
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 // note cuts after masking, since half a secret would not be found.

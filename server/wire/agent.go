@@ -71,6 +71,8 @@ type Setting struct {
 	Values        map[string]spec.Value `json:"values,omitempty" doc:"The parameters that are not secret; for a process, only those that fit in a variable."`
 	SecretValues  map[string]spec.Value `json:"secret_values,omitempty" doc:"The secret parameters, for javascript alone."`
 	Secrets       []string              `json:"secrets,omitempty" doc:"The texts to mask."`
+	SecretNames   []string              `json:"secret_names,omitempty" doc:"The secret parameters that it may set."`
+	SealKey       []byte                `json:"seal_key,omitempty" doc:"This attempt's key for sealed_set. It is never written to disk."`
 	InputList     []string              `json:"input_list,omitempty"`
 	BusinessDate  string                `json:"business_date"`
 	Files         map[string]string     `json:"files,omitempty"`
@@ -107,6 +109,7 @@ type Result struct {
 
 	Output      []string            `json:"output,omitempty"`
 	Set         map[string][]string `json:"set,omitempty" doc:"The set.NAME lines, in order, by name."`
+	SealedSet   map[string][]string `json:"sealed_set,omitempty" doc:"In place of set, for a parameter that is secret or is given a secret: each line encrypted under seal_key."`
 	Subrequests []Subrequest        `json:"subrequests,omitempty"`
 	Hold        *string             `json:"hold,omitempty" doc:"The reason of a hold line."`
 
