@@ -125,7 +125,7 @@ func (s *RunSession) CatchUp(ctx context.Context, copied Guard, version int64, c
 	}
 	return true, s.Runs().eachRecord(ctx, f, `
 		SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq = ANY($3::int4[]) AND seq < $2
-		UNION ALL SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq >= $2 ORDER BY 3`, copied.ID, count, seqs)
+		UNION ALL SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq >= $2 ORDER BY seq`, copied.ID, count, seqs)
 }
 
 // Claims reads the lock table, and a version that it is no older than.

@@ -195,3 +195,28 @@ func TestTwoServersAdvanceOneRunTogether(t *testing.T) {
 		t.Fatalf("%s, with %d tasks", state, len(given))
 	}
 }
+
+// In a turn, new requests arise under old parents and new ones alike; the next turn's server must read them in order.
+func TestAServerCatchesUpOnALargeRun(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	workers := []puppet{{agent.Caller, "here"}, {agent.through(nodetest.Start(t, server.Config)).Caller, "there"}}
+	server.Define("stepsets/loop", `"type":"iterative_parallel","iterate_over":"job_input_list","max_parallel":6,
+		"steps":[{"id":"a","noop":{}},{"id":"b","noop":{}}]`)
+	server.Define("jobs/loop", `"stepset":"loop"`)
+	const items = 150
+	run := submit(server.Caller, `{"job":"loop","input_list":["x"`+strings.Repeat(`,"x"`, items-1)+`]}`)
+
+	given, turn := 0, 0
+	testbed.Until(t, "the run ends", func() bool {
+		turn++
+		worker := workers[turn%2]
+		claimed := worker.finish(4)
+		more := worker.finish(3, claimed...)
+		worker.finish(0, more...)
+		given += len(claimed) + len(more)
+		return t.Failed() || request(server.Caller, run).State.Ended()
+	})
+	if state := request(server.Caller, run).State; state != spec.Succeeded || given != 2*items {
+		t.Fatalf("%s, with %d tasks", state, given)
+	}
+}
