@@ -49,7 +49,7 @@ func (s *Service) ViewRun(ctx context.Context, caller access.Caller, id int64, c
 	if err != nil {
 		return nil, err
 	}
-	choice := outline.Choose(nodes, root.ID, viewLines)
+	choice := outline.Around(nodes, id, viewLines)
 	stored, err := s.store.SomeOfRun(ctx, root, choice.IDs)
 	if err != nil {
 		return nil, err

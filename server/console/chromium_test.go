@@ -92,7 +92,7 @@ func (b *browser) click(selector string) {
 	b.sees(selector, "")
 	at := result(b, chromedp.Evaluate[[2]float64](fmt.Sprintf(`{
 		const element = document.querySelector(%q);
-		element.scrollIntoView({block: "nearest"});
+		element.scrollIntoView({block: "center"});
 		const box = element.getBoundingClientRect();
 		[box.x + box.width / 2, box.y + box.height / 2]}`, selector)))
 	b.do(chromedp.MouseClickXY(at[0], at[1]))

@@ -58,6 +58,11 @@ func openBank(t *testing.T, s *nodetest.Server) []sight {
 			strings.Contains(signedIn(operator).get("/").html, `id="late"`)
 	})
 
+	s.Define("stepsets/each-account", `"type":"iterative_parallel","iterate_over":"accounts","steps":[{"id":"print","noop":{}}]`)
+	s.Define("jobs/statements", `"stepset":"each-account","parameters":[{"name":"accounts","type":"list"}]`)
+	large := start(operator, `{"job":"statements","list_values":{"accounts":["0"`+strings.Repeat(`,"2190-07"`, 199)+`]}}`)
+	reach(s.Caller, large, "", spec.Succeeded)
+
 	const closing = "/definitions/job-sets/month-end-close"
 	return []sight{
 		{"overview", "/", "Osaka is out of balance"},
@@ -65,6 +70,7 @@ func openBank(t *testing.T, s *nodetest.Server) []sight {
 		{"run-restarted", runPage(restarted), "Restart chain"},
 		{"run-approval", runPage(awaiting), "Confirm the trial balance"},
 		{"run-nested", runPage(reach(s.Caller, failed, "extract/loans", spec.Succeeded)), "48210 entries from loans"},
+		{"run-large", runPage(reach(s.Caller, large, "7/print", spec.Succeeded)), "and 194 more"},
 		{"run-steps", runPage(failed) + "/requests", "post/2/balance"},
 		{"restart", runPage(failed) + "/restart", "Will run"},
 		{"approve", runPage(approval) + "/approve", "is not a member of roles/controller"},
@@ -105,14 +111,21 @@ func TestEveryPage(t *testing.T) {
 		b.sees("main", sight.text)
 		b.picture(sight.name)
 	}
+	s.Define("jobs/file-reports", `"shell":{"script":"true"}`)
 	b.open(s.URL + sights[1].path)
+	b.click(`[href$="attempt=1"]`)
+	b.sees("#log-tools", "Attempt 1")
+	b.picture("attempts")
 	b.click(`[href$="/restart"]`)
+	b.click(`dialog [value="current"]`)
+	b.until(`document.querySelector('[method=post] [value="current"]')`)
 	b.sees("dialog #will-run", "post/2/balance")
 	b.picture("restart-dialog")
 
 	b.open(s.URL)
 	for _, choice := range []string{"ja", "dark"} {
 		b.click(".menu summary")
+		b.picture("menu")
 		b.click(fmt.Sprintf("[value=%s]", choice))
 		b.until(`document.querySelector("[value=%s][aria-pressed=true]")`, choice)
 	}

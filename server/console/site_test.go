@@ -55,7 +55,7 @@ func operate(c nodetest.Caller, id int64, operation wire.Operation) int64 {
 func reach(c nodetest.Caller, root int64, path string, state spec.State) (id int64) {
 	c.T.Helper()
 	testbed.Until(c.T, fmt.Sprintf("%q of run %d is %s", path, root, state), func() bool {
-		for _, r := range nodetest.Read[wire.Page[wire.Request]](c.Call(fmt.Sprintf("GET /v1/requests?root_id=%d&state=%s", root, state), "")).Items {
+		for _, r := range nodetest.Read[wire.Page[wire.Request]](c.Call(fmt.Sprintf("GET /v1/requests?limit=1000&root_id=%d&state=%s", root, state), "")).Items {
 			if r.Path == path {
 				id = r.ID
 			}

@@ -23,6 +23,7 @@ type timelineRow struct {
 	wire.Request
 	depth    int
 	parent   bool
+	closed   int // its children, if none of them is shown
 	critical bool
 	folded   wire.Counts
 }
@@ -41,7 +42,11 @@ func newTimeline(outline wire.Outline, now time.Time) timeline {
 	var add func(request wire.Request, depth int, critical bool)
 	add = func(request wire.Request, depth int, critical bool) {
 		below, folded := children[request.ID], folds[request.ID]
-		t.rows = append(t.rows, timelineRow{Request: request, depth: depth, critical: critical, parent: len(below) > 0 || folded != nil})
+		row := timelineRow{Request: request, depth: depth, critical: critical, parent: len(below) > 0 || folded != nil}
+		if len(below) == 0 {
+			row.closed, folded = total(folded), nil
+		}
+		t.rows = append(t.rows, row)
 		depth = min(depth+1, deepestIndent)
 		var path map[int64]bool
 		if critical && folded == nil { // with some left out, it cannot be known

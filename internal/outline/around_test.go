@@ -1,0 +1,21 @@
+package outline
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+func TestAroundShowsTheChosenRequest(t *testing.T) {
+	nodes := []Node{{ID: 1, State: spec.Succeeded}}
+	for id := int64(10); id < 1000; id += 10 {
+		nodes = append(nodes, Node{id, 1, spec.Succeeded}, Node{id + 1, id, spec.Succeeded}, Node{id + 2, id, spec.Succeeded})
+	}
+	for _, chosen := range []int64{20, 21} {
+		choice := Around(nodes, chosen, 40)
+		if !slices.Equal(choice.IDs[:4], []int64{1, 20, 21, 22}) || choice.Folds[0].Counts[spec.Succeeded] != 99-1-newestShown {
+			t.Errorf("around %d: %+v", chosen, choice)
+		}
+	}
+}
