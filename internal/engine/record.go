@@ -49,7 +49,7 @@ type Header struct {
 	Gated         bool     `json:"gated,omitempty"` // it waits for its trigger to release it
 
 	Restart *Restart       `json:"restart,omitempty"`
-	Answers map[int]Values `json:"answers,omitempty"` // the root's sources, as a resubmitted run had them
+	Answers map[int]Values `json:"answers,omitempty"` // the root's sources, as a resubmitted run had them; those of submission count
 }
 
 // A Restart ties a run to those before it.

@@ -27,6 +27,11 @@ type Run struct {
 	stored int              // how many of nodes have been stored
 	alarms alarms
 
+	lastTypes struct {
+		of    *Node
+		types []string
+	}
+
 	now     Instant
 	todo    []*Node
 	mode    mode

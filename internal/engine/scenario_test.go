@@ -84,6 +84,10 @@ func (p *player) do(verb, rest string) (got, want string) {
 	case "restart":
 		run, err := p.restart(p.run, decode[wire.Options](rest))
 		p.run, p.refusal, p.ran = cmp.Or(run, p.run), err, nil
+	case "resubmit":
+		header := p.run.Header.Following("operator", nil)
+		header.Answers = p.run.Root().Answers()
+		p.run, p.refusal = p.submit(header, p.run.plan, nil)
 	case "use": // an earlier run, counted from 1
 		p.run = p.runs[decode[int](rest)-1]
 	case "hold", "resume", "terminate", "cancel", "approve", "reject":

@@ -84,11 +84,7 @@ func (s *scope) builtIn(name string) spec.Value {
 	case "job_target_names":
 		return spec.List(n.targets())
 	case "job_target_types":
-		types := make([]string, len(n.targets()))
-		for i, target := range n.targets() {
-			types[i] = r.target(target).Type
-		}
-		return spec.List(types)
+		return spec.List(r.targetTypes(n))
 	case "job_input_list":
 		s.doubt(n.parent != nil)
 		return spec.List(r.input(n))

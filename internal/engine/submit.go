@@ -41,6 +41,7 @@ func (r *Run) makeRoot() (*Node, error) {
 	root.ownInput(h.Input)
 	if len(h.Answers) > 0 {
 		root.edit().Answers = maps.Clone(h.Answers)
+		maps.DeleteFunc(root.More.Answers, func(i int, _ Values) bool { return u.job.ParameterSources[i].At == spec.AtExecution })
 	}
 	r.add(root)
 	r.recallWork(root)

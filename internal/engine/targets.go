@@ -21,17 +21,14 @@ func (r *Run) target(name string) *spec.Target {
 // bindTargets gives a request the first of: the targets bound to it, those passed down, its default.
 func (r *Run) bindTargets(n *Node, targets []string) error {
 	job := n.unit.job
-	if len(targets) == 0 && n.unit.passTargets {
-		targets = n.parent.targets()
-	}
-	if len(targets) == 0 && job != nil {
+	// A binding that comes to an empty list must not send the work to other targets.
+	if bindings := n.unit.bindings; len(targets) == 0 && (bindings == nil || len(bindings.Targets) == 0) {
 		var err error
-		if targets, err = r.resolveTargets(n, job.Targets); err != nil {
+		if targets, err = r.defaultTargets(n); err != nil {
 			return err
 		}
-	}
-	if len(targets) == 0 && n.Role == roleSubrequest {
-		targets = n.parent.targets()
+	} else if len(targets) == 0 && job == nil {
+		return fmt.Errorf("its targets, %.200s, come to none", strings.Join(bindings.Targets, " "))
 	}
 	if len(targets) > 0 {
 		n.edit().Targets = targets
@@ -53,6 +50,32 @@ func (r *Run) bindTargets(n *Node, targets []string) error {
 		seen[name] = true
 	}
 	return nil
+}
+
+func (r *Run) defaultTargets(n *Node) (targets []string, err error) {
+	if n.unit.passTargets {
+		targets = n.parent.targets()
+	}
+	if len(targets) == 0 && n.unit.job != nil {
+		targets, err = r.resolveTargets(n, n.unit.job.Targets)
+	}
+	if len(targets) == 0 && n.Role == roleSubrequest {
+		targets = n.parent.targets()
+	}
+	return targets, err
+}
+
+// targetTypes lists the types of a request's targets. It keeps the last list, which each
+// iteration over those targets asks for again.
+func (r *Run) targetTypes(n *Node) []string {
+	targets, last := n.targets(), &r.lastTypes
+	if holder := n.holder(); last.of != holder || len(last.types) != len(targets) {
+		last.of, last.types = holder, make([]string, len(targets))
+		for i, name := range targets {
+			last.types[i] = r.target(name).Type
+		}
+	}
+	return last.types
 }
 
 // resolveTargets expands a list of targets as a request sees it, and checks those that are new.
