@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,7 +19,9 @@ import (
 func TestAnyRunEndsAndKeepsItsPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := &walk{sim: newSim(), t: t, ended: map[int64]spec.State{}, passed: map[string]bool{}}
-		root := (&grower{t: t, defs: w.defs}).jobSet(2)
+		g := &grower{t: t, defs: w.defs}
+		g.targets = []string{g.define(spec.Targets, &spec.Target{Agent: "one"}), g.define(spec.Targets, &spec.Target{Agent: "two"})}
+		root := g.jobSet(2)
 		if _, faults := spec.NewTree(root.Ref(), w.defs); len(faults) > 0 {
 			t.Fatal(faults)
 		}
@@ -34,9 +37,7 @@ func TestAnyRunEndsAndKeepsItsPromises(t *testing.T) {
 			first = len(w.runs)
 			for _, run := range latest {
 				if run.Root().State != spec.Succeeded && round < 2 {
-					if _, err := w.restart(run, wire.Options{}); err != nil {
-						t.Fatal(err)
-					}
+					w.goOn(run, g)
 				}
 			}
 		}
@@ -52,6 +53,34 @@ type walk struct {
 
 func pick[T any](t *rapid.T, from ...T) T {
 	return from[rapid.IntRange(0, len(from)-1).Draw(t, "pick")]
+}
+
+// goOn restarts a run with random options; under current definitions, as quite another tree.
+func (w *walk) goOn(run *simRun, g *grower) {
+	var options wire.Options
+	chain, path := fmt.Sprint(run.idNamed("job_id", run.Root()), " "), pick(w.t, run.nodes...).Path
+	switch pick(w.t, "plain", "plain", "from", "skip", "current") {
+	case "from":
+		options.From = path
+	case "skip":
+		options.Skip = []string{path}
+	case "current":
+		options.Definitions, w.defs[run.Header.Runnable.Ref()] = "current", w.defs[g.jobSet(2).Ref()]
+	}
+	header, plan, earlier, err := w.restartHeader(run, options)
+	if err != nil { // no step has that path, or it is an approval
+		header, plan, earlier, _ = w.restartHeader(run, wire.Options{})
+	}
+	maps.DeleteFunc(w.passed, func(key string, _ bool) bool {
+		return slices.ContainsFunc(header.Restart.Forget, func(path string) bool { return strings.HasPrefix(key+"/", chain+path+"/") }) ||
+			(options.Definitions != "" && strings.HasPrefix(key, chain))
+	})
+	if _, err = Preview(header, plan, w.sim, earlier); err == nil {
+		_, err = w.submit(header, plan, earlier)
+	}
+	if err != nil {
+		w.t.Fatal(err)
+	}
 }
 
 func (w *walk) wander() {
@@ -79,14 +108,17 @@ func (w *walk) wander() {
 
 // work claims or reports one task, if any can be.
 func (w *walk) work(run *simRun, state spec.State, committed bool) bool {
-	tasks := run.find(func(n *Node) bool { return queued(n) || onAnAgent(n) })
+	tasks := run.find(func(n *Node) bool { return queued(n) || onAnAgent(n) || n.ApprovalRole() != "" })
 	if len(tasks) == 0 {
 		return false
 	}
 	n := pick(w.t, tasks...)
-	key := fmt.Sprint(run.idNamed("job_id", n), n.Path)
+	key := fmt.Sprint(run.idNamed("job_id", n), " ", n.Path)
+	if n.ApprovalRole() != "" {
+		return run.decide(n, state.Passed())
+	}
 	if queued(n) {
-		if w.claim(run, n); w.passed[key] && !runsAgain(n) {
+		if w.claim(run, n); w.passed[key] && !runsAgain(n) && n.Role != roleSender {
 			w.t.Fatalf("%s did its work, and runs again", n.Path)
 		}
 		return true
@@ -94,10 +126,18 @@ func (w *walk) work(run *simRun, state spec.State, committed bool) bool {
 	if n.State == spec.Cancelling && pick(w.t, true, false) {
 		state = spec.Cancelled
 	}
-	if w.report(run, n, wire.Result{State: state, Output: []string{n.Path}}); committed {
+	result := wire.Result{State: state, Output: []string{n.Path}}
+	for _, job := range n.unit.taskOptions.Subrequests {
+		result.Subrequests = append(result.Subrequests, wire.Subrequest{Job: job})
+	}
+	if w.report(run, n, result); committed {
 		w.passed[key] = state.Passed()
 	}
 	return true
+}
+
+func (r *simRun) decide(n *Node, approved bool) bool {
+	return r.Operate(n.ID, map[bool]wire.Operation{true: wire.Approve, false: wire.Reject}[approved], "cfo", "") == nil
 }
 
 func runsAgain(n *Node) bool {
@@ -160,8 +200,9 @@ func (w *walk) checkInvariants() {
 
 // A grower makes random valid definitions.
 type grower struct {
-	t    *rapid.T
-	defs definitions
+	t       *rapid.T
+	defs    definitions
+	targets []string
 }
 
 func (g *grower) define(kind spec.Kind, def spec.Definition) string {
@@ -224,9 +265,29 @@ func (g *grower) job(depth int) string {
 		job.Stepset = g.stepset(depth - 1)
 		job.Parameters = []spec.Parameter{{Name: "items", Type: "list", DefaultList: []string{"a", "b"}}}
 	} else {
-		job.Noop = &spec.Noop{}
+		job.Task, job.TaskOptions = g.task(depth)
+	}
+	if g.rarely() {
+		job.TargetMode, job.Targets, job.MaxParallel, job.HaltOnFailure = "each", g.targets, pick(g.t, 0, 1), g.rarely()
 	}
 	return g.define(spec.Jobs, job)
+}
+
+func (g *grower) task(depth int) (task spec.Task, options spec.TaskOptions) {
+	switch pick(g.t, "noop", "noop", "noop", "submits", "transfer", "wait", "approval") {
+	case "transfer":
+		task.TransferFile = &spec.TransferFile{}
+	case "wait":
+		task.Wait = &spec.Wait{File: "/in"}
+	case "approval":
+		task.Approval = &spec.Approval{Role: "cfo"}
+	case "submits":
+		options.Subrequests = []string{g.job(depth - 1)}
+		fallthrough
+	default:
+		task.Noop = &spec.Noop{}
+	}
+	return task, options
 }
 
 func (g *grower) stepset(depth int) string {
@@ -248,7 +309,7 @@ func (g *grower) stepset(depth int) string {
 		case g.rarely():
 			step.Job = g.job(depth)
 		default:
-			step.Noop = &spec.Noop{}
+			step.Task, step.TaskOptions = g.task(depth)
 		}
 		if i > 0 && set.Type != spec.Parallel && g.rarely() {
 			*pick(g.t, &step.SuccessOf, &step.FailureOf, &step.AbortOf) = "s0"

@@ -135,6 +135,21 @@ func TestARunKeepsItsDefinitionsAndARestartMustChoose(t *testing.T) {
 	operate(server.Caller, run, "rerun", "").Want(http.StatusNotFound)
 }
 
+func TestARunOutlastsItsDeletedDefinitions(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	run := submit(server.Caller, `{"job_set":"line","hold":true}`)
+	server.Call("DELETE /v1/job-sets/line", "").Want(http.StatusNoContent)
+	server.Call("DELETE /v1/jobs/w", "").Want(http.StatusNoContent)
+	server.Stop()
+	server = nodetest.Start(t, server.Config)
+	agent = agent.through(server)
+	operate(server.Caller, run, "resume", "").Want(http.StatusOK)
+	for claimed := agent.finish(1); len(claimed) > 0; {
+		claimed = agent.finish(1, claimed...)
+	}
+	endOf(server.Caller, run, spec.Succeeded)
+}
+
 func TestWaitersFinishByThePinnedLockAndAreToldWhoHoldsIt(t *testing.T) {
 	server, agent := startWithAgent(t, node.Config{})
 	const lock = `"noop":{},"locks":[{"type":"global","name":"ledger"}]`
