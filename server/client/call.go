@@ -24,7 +24,6 @@ type call struct {
 	via                 http.RoundTripper
 	timeout             time.Duration
 	resent              *bool
-	replyHeader         *http.Header
 }
 
 // Do makes a call and decodes its JSON reply into out, unless that is nil.
@@ -128,9 +127,6 @@ func (c *Client) send(ctx context.Context, server string, call *call) (*http.Res
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		return nil, &refusal{readProblem(server, response), retryAfter(response.Header)}
-	}
-	if call.replyHeader != nil {
-		*call.replyHeader = response.Header
 	}
 	return response, nil
 }

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"net/http"
 	"net/url"
 	"strconv"
 	"time"
@@ -44,6 +43,3 @@ func IfNoneMatch() Option { return Header("If-None-Match", "*") }
 // Resent sets *resent if the call was sent again after a try that may have taken effect. A 412 or a
 // 404 may then be the work of that try.
 func Resent(resent *bool) Option { return func(c *call) { c.resent = resent } }
-
-// ReplyHeader stores the header of a successful reply.
-func ReplyHeader(header *http.Header) Option { return func(c *call) { c.replyHeader = header } }
