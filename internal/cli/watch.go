@@ -81,7 +81,8 @@ func (a *app) showProgress(ctx context.Context, c *client.Client, request wire.R
 		} else {
 			pause = max(pause, loggedPause)
 			top := outline.Requests[0]
-			if note := fmt.Sprintf("%s is %s: %s", subject(top), top.State, tally(outline.Leaves)); note != noted {
+			// The totals are read before the requests, so beside an end state they may be out of date.
+			if note := fmt.Sprintf("%s is %s: %s", subject(top), top.State, tally(outline.Leaves)); note != noted && !top.State.Ended() {
 				a.hint("%s", note)
 				noted = note
 			}
