@@ -77,7 +77,7 @@ nfpms:
     scripts:
       postinstall: server/packaging/postinstall
       preremove: server/packaging/preremove
-  - id: provider
+  - id: provider-package
     ids: [provider]
     package_name: terraform-provider-tejun
     description: Terraform provider for the Tejun batch scheduler
