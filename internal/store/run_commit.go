@@ -61,8 +61,8 @@ type Commit struct {
 	With             []func(*Tx) error
 }
 
-// rowsPerStatement bounds the memory that a very large commit takes, here and in PostgreSQL.
-const rowsPerStatement = 4000
+// rowsPerStatement bounds the memory that a large commit takes, here and in PostgreSQL.
+const rowsPerStatement = 500
 
 // Commit stores changes, or fails whole: with a Stale error if a guard does not hold. As a rule it
 // is one statement, and so one round trip.
@@ -70,23 +70,18 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 	if err := s.lockTheRest(ctx, c.Guards); err != nil {
 		return err
 	}
-	first := *c
-	if len(c.Inserts)+len(c.Updates) > rowsPerStatement {
-		first.Inserts, first.Updates = nil, nil
+	write := s.writeInPieces
+	large := len(c.Inserts)+len(c.Updates) > 2*rowsPerStatement
+	if !large {
+		write = func(ctx context.Context, c *Commit) error { return s.send(ctx, encode(c)) }
 	}
-	large := len(first.Inserts)+len(first.Updates) < len(c.Inserts)+len(c.Updates)
 	if large || len(c.With) > 0 {
 		if err := s.begin(ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.write(ctx, &first); err != nil {
+	if err := write(ctx, c); err != nil {
 		return err
-	}
-	if large {
-		if err := s.writeInPieces(ctx, c); err != nil {
-			return err
-		}
 	}
 	for _, with := range c.With {
 		if err := with(&Tx{s.conn}); err != nil {
@@ -96,36 +91,51 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 	return s.end(ctx, `COMMIT`)
 }
 
+// writeInPieces encodes each piece while PostgreSQL writes the one before.
 func (s *RunSession) writeInPieces(ctx context.Context, c *Commit) error {
+	rest := *c
+	rest.Inserts, rest.Updates = nil, nil
+	pieces := []*Commit{&rest}
 	for rows := range slices.Chunk(c.Inserts, rowsPerStatement) {
-		if err := s.write(ctx, &Commit{Inserts: rows}); err != nil {
-			return err
-		}
+		pieces = append(pieces, &Commit{Inserts: rows})
 	}
 	for rows := range slices.Chunk(c.Updates, rowsPerStatement) {
-		if err := s.write(ctx, &Commit{Updates: rows}); err != nil {
+		pieces = append(pieces, &Commit{Updates: rows})
+	}
+	sent := make(chan error, 1)
+	sent <- nil
+	for _, piece := range pieces {
+		next := encode(piece)
+		if err := <-sent; err != nil {
 			return err
 		}
+		go func() { sent <- s.send(ctx, next) }()
 	}
-	return nil
+	return <-sent
 }
 
-func (s *RunSession) write(ctx context.Context, c *Commit) error {
-	var used parts
-	var args []any
+// A statement is the parts that a commit needs, with their parameters.
+type statement struct {
+	parts parts
+	args  []any
+}
+
+func encode(c *Commit) (st statement) {
 	for i, part := range commitParts {
-		if columns := part.columns(c); len(columns) > 0 {
-			used |= 1 << i
-			for _, column := range columns {
-				args = append(args, []byte(column))
-			}
+		for _, column := range part.columns(c) {
+			st.parts |= 1 << i
+			st.args = append(st.args, []byte(column))
 		}
 	}
-	if used == 0 {
+	return st
+}
+
+func (s *RunSession) send(ctx context.Context, st statement) error {
+	if st.parts == 0 {
 		return nil
 	}
-	if s.commits[used] == "" {
-		s.commits[used] = used.statement()
+	if s.commits[st.parts] == "" {
+		s.commits[st.parts] = st.parts.statement()
 	}
-	return s.exec(ctx, s.commits[used], args...)
+	return s.exec(ctx, s.commits[st.parts], st.args...)
 }
