@@ -58,7 +58,7 @@ CREATE TABLE requests (
     path      text COLLATE "C" NOT NULL,
     data      text NOT NULL -- the rest, as JSON
 ) WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_index_cleanup = on);
-CREATE INDEX requests_by_run ON requests (root_id, seq) WITH (fillfactor = 33, deduplicate_items = off);
+CREATE UNIQUE INDEX requests_by_run ON requests (root_id, seq) WITH (fillfactor = 33, deduplicate_items = off);
 CREATE INDEX requests_queued ON requests (queue, priority DESC, id) WHERE queue IS NOT NULL;
 CREATE INDEX requests_claimed ON requests (process) WHERE process IS NOT NULL;
 CREATE INDEX requests_locking ON requests (id) WHERE locking;
