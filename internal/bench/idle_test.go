@@ -50,8 +50,8 @@ func idle(ctx context.Context, c *client.Client, lines *bufio.Scanner) {
 func (r *rig) cpu(pid int) time.Duration {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	r.check(err)
-	var user, system time.Duration
+	var user, system int64
 	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
 	r.check(err)
-	return (user + system) * 10 * time.Millisecond
+	return time.Duration(user+system) * 10 * time.Millisecond
 }
