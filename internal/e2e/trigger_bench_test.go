@@ -116,4 +116,8 @@ func (s *triggerSite) burstOfFirings(b *testing.B, db *sql.DB, name string) {
 	if runs != burst || triggers != burst {
 		b.Errorf("%d triggers have %d runs", triggers, runs)
 	}
+	for ; runs > 0; time.Sleep(100 * time.Millisecond) { // or the next round's firings would overlap, and be skipped
+		s.must(db.QueryRow(`SELECT count(*) FROM runs WHERE ended_at IS NULL`).Scan(&runs))
+	}
+	b.ReportMetric(time.Since(due).Seconds(), "all-ended-s")
 }

@@ -70,6 +70,9 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 	if err := s.lockTheRest(ctx, c.Guards); err != nil {
 		return err
 	}
+	if err := s.replanIfGrown(ctx, len(c.Inserts)+len(c.Updates)); err != nil {
+		return err
+	}
 	write := s.writeInPieces
 	large := len(c.Inserts)+len(c.Updates) > 2*rowsPerStatement
 	if !large {

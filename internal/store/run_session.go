@@ -18,10 +18,11 @@ type RunSession struct {
 	conn  *sqlx.Conn
 	// It begins transactions by statement. With a sql.Tx open on a sql.Conn, any other statement of that
 	// Conn that finds the connection broken waits for the Tx to end, and so for ever.
-	inTx       bool
-	locked     []Guard // by Lock, in this transaction
-	statements map[string]*sql.Stmt
-	commits    map[parts]string
+	inTx               bool
+	locked             []Guard // by Lock, in this transaction
+	statements         map[string]*sql.Stmt
+	written, plannedAt int // rows of requests: so far, and when the statements were last planned
+	commits            map[parts]string
 }
 
 // A plan is made once, perhaps while the tables are still empty, so the planner is kept from
@@ -149,4 +150,17 @@ const RequestIDBlock = 1000
 func (s *Store) ReserveRequestIDs(ctx context.Context) (first int64, err error) {
 	err = s.db.GetContext(ctx, &first, `SELECT nextval('request_ids')`)
 	return first, err
+}
+
+// replanIfGrown has the statements planned again whenever the rows written have grown fourfold.
+// For a table that has been analysed while nearly empty, even these settings allow a plan that reads all of it.
+func (s *RunSession) replanIfGrown(ctx context.Context, rows int) error {
+	stale := s.written > 4*s.plannedAt+rowsPerStatement
+	if stale {
+		s.plannedAt = s.written
+	}
+	if s.written += rows; stale {
+		return s.exec(ctx, `DISCARD PLANS`)
+	}
+	return nil
 }
