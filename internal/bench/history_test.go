@@ -28,7 +28,7 @@ const fillHistory = `
 	INSERT INTO run_guards SELECT id, 11 FROM runs WHERE id > 1000000000;
 	INSERT INTO requests SELECT 1000000000 + n * 10 + seq, 1000000000 + n * 10, least(seq, 1) * (1000000000 + n * 10),
 		seq, attempt, priority, false, state, NULL, NULL, path, data
-	FROM generate_series(1, 1000000) n, (SELECT * FROM requests ORDER BY seq LIMIT 10) real`
+	FROM generate_series(1, 1000000) n, (SELECT * FROM requests ORDER BY root_id, seq LIMIT 10) real`
 
 func BenchmarkHistory(b *testing.B) {
 	r := newRig(b, 1, 1)

@@ -37,13 +37,14 @@ func BenchmarkIdleAgents(b *testing.B) {
 	}
 	b.ReportMetric(100*(r.cpu(r.Servers[0].PID())-before).Seconds()/watched.Seconds()/float64(b.N), "%core")
 	b.ReportMetric(r.peakMB(r.Servers[0].PID()), "server-MB")
-	b.ReportMetric(r.peakMB(realAgent.PID()), "agent-MB")
+	b.ReportMetric(r.megabytes(realAgent.PID(), "VmRSS"), "agent-MB")
+	b.ReportMetric(r.peakMB(realAgent.PID()), "agent-peak-MB")
 }
 
 // idle checks in on each line of its stream, which has one a heartbeat.
 func idle(ctx context.Context, c *client.Client, lines *bufio.Scanner) {
 	for lines.Scan() {
-		_, _ = c.Exchange(ctx, &wire.Exchange{Protocol: wire.Protocol, Process: "p", Check: true, Free: map[string]int{"default": 25}}, time.Minute)
+		_, _ = c.Exchange(ctx, &wire.Exchange{Protocol: wire.Protocol, Process: "p", Root: "/", Check: true, Free: map[string]int{"default": 25}}, time.Minute)
 	}
 }
 

@@ -137,10 +137,12 @@ func (r *rig) measure(steps int, prepare, work func()) {
 	r.b.ReportMetric(r.peakMB(r.Servers[0].PID()), "server-MB")
 }
 
-func (r *rig) peakMB(pid int) float64 {
+func (r *rig) peakMB(pid int) float64 { return r.megabytes(pid, "VmHWM") }
+
+func (r *rig) megabytes(pid int, field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	r.check(err)
-	kilobytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	kilobytes, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 	r.check(err)
 	return kilobytes / 1024
 }

@@ -58,6 +58,11 @@ func (a *agents) isUp(agent string) bool {
 	return a.up[agent]
 }
 
+// Knows reports whether a process has lately exchanged with this server.
+func (s *Scheduler) Knows(agent, id string) bool {
+	return s.agents.rootOf(engine.ProcessKey(agent, id)) != ""
+}
+
 func (a *agents) rootOf(key string) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -30,7 +30,7 @@ func (s *Service) Exchange(ctx context.Context, caller access.Caller, call *wire
 			return wire.Orders{}, wire.Invalidf(fmt.Sprintf("results[%d].state", i), "is not one of %v", verdicts)
 		}
 	}
-	if call.Check { // a new process must find the applications that it has just been put in
+	if call.Check && !s.scheduler.Knows(caller.Agent, call.Process) { // a new process must find the applications that it has just been put in
 		if _, err := s.catalog.Fresh(ctx); err != nil {
 			return wire.Orders{}, err
 		}

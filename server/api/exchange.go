@@ -3,6 +3,7 @@ package api
 import (
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/goccy/go-json"
 
@@ -40,7 +41,8 @@ func (s *Server) exchangeRoutes() {
 
 	addRaw(s, route{
 		Method: http.MethodGet, Path: "/v1/agent/nudges", Summary: "Be told, a line at a time, when to exchange", Who: forAgents,
-		Long: true, Query: nudgesQuery{}, Reply: []byte{},
+		Recheck: 10 * time.Second, // every agent keeps one open, and it carries no data
+		Long:    true, Query: nudgesQuery{}, Reply: []byte{},
 	}, func(c *call) error {
 		var query nudgesQuery
 		if err := c.readQuery(&query); err != nil {

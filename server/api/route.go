@@ -36,7 +36,8 @@ type route struct {
 
 	// Long marks a long poll or a stream. It has no time limit; instead its context ends when the
 	// server stops, or the caller's token stops working.
-	Long bool
+	Long    bool
+	Recheck time.Duration // how often that token is looked at. Default: recheckInterval
 
 	// Query, Body and Reply are values of the types that it takes and gives; []byte means raw bytes.
 	// A route with no Query takes no query parameter.
@@ -154,9 +155,12 @@ func (s *Server) prolong(c *call) (done func()) {
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // a test's recorder has none
 	ctx, cancel := context.WithCancelCause(c.ctx)
 	c.ctx = ctx
-	token, from := c.bearer(), c.Request.RemoteAddr
+	token, from, interval := c.bearer(), c.Request.RemoteAddr, recheckInterval
+	if c.route.Recheck != 0 {
+		interval = c.route.Recheck
+	}
 	go func() {
-		recheck := time.NewTicker(recheckInterval)
+		recheck := time.NewTicker(interval)
 		defer recheck.Stop()
 		for {
 			select {
