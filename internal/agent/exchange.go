@@ -114,7 +114,7 @@ func (a *agent) nextCall() (call *wire.Exchange, size int) {
 // timeout gives up on a hung server well before the others would count this process lost. It grows
 // each time that a call to every server has run out, so that one that is only slow is heard in the end.
 func (a *agent) timeout(size, timeouts int) time.Duration {
-	base := min(max(a.heartbeat, 2*time.Second), 15*time.Second)
+	base := min(max(a.heartbeat, 2*time.Second), 10*time.Second)
 	return (base + time.Duration(size>>20)*time.Second) * time.Duration(1+min(timeouts/a.client.Servers(), 7))
 }
 

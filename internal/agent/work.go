@@ -13,7 +13,9 @@ import (
 )
 
 // staleAfter is the age at which a claim may have been given up by the servers: they wait for six heartbeats.
-func (s *state) staleAfter() time.Duration { return max(3*s.heartbeat, time.Second) }
+func (s *state) staleAfter() time.Duration {
+	return min(max(3*s.heartbeat, time.Second), 30*time.Second)
+}
 
 // launch records a group of claims with one sync, and then starts them.
 func (a *agent) launch(claims []*claim) {

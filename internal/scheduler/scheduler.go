@@ -29,7 +29,7 @@ type Config struct {
 
 // heartbeat is how often an agent process is to check in.
 func (c Config) heartbeat() time.Duration {
-	return min(max(c.AgentLostAfter/6, 50*time.Millisecond), 10*time.Second)
+	return min(max(c.AgentLostAfter/6, 50*time.Millisecond), 20*time.Second)
 }
 
 // pollInterval is how often a server looks for what no other has told it.
