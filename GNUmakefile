@@ -37,6 +37,8 @@ console: ## Generate Go from the console's templates
 test: lint ## Run the linters and every test; PKG=./internal/engine narrows it
 	go test -timeout 20m $(TESTFLAGS) $(PKG)
 
+# The linter's cache names files by absolute path, so two checkouts must not share one.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint: ## Run the linters
 	@linter=$$(.scripts/program golangci-lint) && "$$linter" run $(PKG) && \
 		if [ '$(PKG)' = ./... ]; then cd internal/bench/peers && "$$linter" run; fi
@@ -66,5 +68,5 @@ image: ## Build the container image with Docker
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/image/ ./server/cmd/tejun
 	docker build --file server/packaging/Dockerfile --tag ghcr.io/tejun-scheduler/tejun:$(VERSION) bin/image
 
-clean: ## Remove bin/ and dist/
-	rm -rf bin dist
+clean: ## Remove bin/, dist/ and the linter's cache
+	rm -rf bin dist .cache
