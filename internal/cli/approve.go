@@ -24,7 +24,7 @@ func verdictCommand(operation wire.Operation, short string) func(*app) *cobra.Co
 			Long:              short + ".\nThe run's id is enough if just one of its steps waits.",
 			Example:           fmt.Sprintf(`  tejun %s 412 sign-off --reason "compared with the bank's totals"`, operation),
 			Args:              argsBetween(1, 2),
-			ValidArgsFunction: a.completeWith(runsThenPaths(unfinishedStates...)),
+			ValidArgsFunction: a.completeWith(runsThenPaths(spec.UnfinishedStates...)),
 		}
 		options := reasonFlag(cmd)
 		return a.requestCommand(cmd, func(ctx context.Context, c *client.Client, request wire.Request) error {

@@ -21,14 +21,14 @@ func init() {
 	for _, s := range []steering{
 		{
 			wire.Hold, "ID [PATH]", "Let running tasks finish, and start no others until resumed",
-			`tejun hold 412 --reason "the feed is late"`, unfinishedStates,
+			`tejun hold 412 --reason "the feed is late"`, spec.UnfinishedStates,
 		},
 		{
 			wire.Resume, "ID [PATH]", "Go on after a hold, or take back a terminate",
 			"tejun resume 412", []spec.State{spec.Hold, spec.Holding, spec.Terminating},
 		},
-		{wire.Terminate, "ID", "Let running tasks finish, then end the run", "tejun terminate 412", unfinishedStates},
-		{wire.Cancel, "ID [PATH]", "Kill what runs, and end the run or the step", "tejun cancel 412\n  tejun cancel 412 post/ledger", unfinishedStates},
+		{wire.Terminate, "ID", "Let running tasks finish, then end the run", "tejun terminate 412", spec.UnfinishedStates},
+		{wire.Cancel, "ID [PATH]", "Kill what runs, and end the run or the step", "tejun cancel 412\n  tejun cancel 412 post/ledger", spec.UnfinishedStates},
 	} {
 		register(groupOperations, s.command)
 	}

@@ -56,21 +56,6 @@ func first[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 	return found, nil
 }
 
-func statesWhere(keep func(spec.State) bool) (states []spec.State) {
-	for _, state := range spec.States {
-		if keep(state) {
-			states = append(states, state)
-		}
-	}
-	return states
-}
-
-var (
-	endedStates      = statesWhere(spec.State.Ended)
-	unfinishedStates = statesWhere(func(s spec.State) bool { return !s.Ended() })
-	restartStates    = statesWhere(func(s spec.State) bool { return s.Ended() && s != spec.Succeeded })
-)
-
 // requestCommand is clientCommand for a command whose arguments are `ID [PATH]`.
 func (a *app) requestCommand(cmd *cobra.Command, run func(context.Context, *client.Client, wire.Request) error) *cobra.Command {
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -29,7 +30,7 @@ func restartCommand(a *app) *cobra.Command {
 			"  tejun restart 412 --definitions current\n" +
 			`  tejun restart 412 --skip post/notify --reason "sent by hand"`,
 		Args:              argsBetween(1, 1),
-		ValidArgsFunction: a.completeWith(runsThenPaths(restartStates...)),
+		ValidArgsFunction: a.completeWith(runsThenPaths(spec.StatesWhere(restartable)...)),
 	}
 	flags, options := cmd.Flags(), reasonFlag(cmd)
 	flags.StringVar(&options.From, "from", "", "run the step at this `path` again, and all that follow it")
@@ -57,7 +58,7 @@ func repeatCommand(operation wire.Operation, short string) func(*app) *cobra.Com
 			Long:              short + watchesNewRun,
 			Example:           "  tejun " + string(operation) + " 412",
 			Args:              argsBetween(1, 1),
-			ValidArgsFunction: a.completeWith(runsThenPaths(endedStates...)),
+			ValidArgsFunction: a.completeWith(runsThenPaths(spec.EndedStates...)),
 		}
 		options := reasonFlag(cmd)
 		detachFlag(cmd, &detach)
@@ -100,3 +101,5 @@ func (a *app) previewRestart(ctx context.Context, c *client.Client, id int64, op
 		counted(preview.RunCount, "task"), counted(preview.KeptCount, "result"))
 	return nil
 }
+
+func restartable(s spec.State) bool { return s.Ended() && s != spec.Succeeded }

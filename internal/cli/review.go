@@ -128,6 +128,6 @@ func (a *app) askServer(ctx context.Context) (*review.Server, error) {
 			return nil, err
 		}
 	}
-	server.Runs, err = client.Collect(c.Requests(ctx, wire.RequestFilter{State: unfinishedStates, Paging: wire.Paging{Limit: 1000}}))
+	server.Runs, err = client.Collect(c.Requests(ctx, wire.RequestFilter{State: spec.UnfinishedStates, Paging: wire.Paging{Limit: 1000}}))
 	return server, err
 }

@@ -20,8 +20,8 @@ import (
 func init() { register(groupRuns, runsCommand) }
 
 var stateGroups = map[string][]spec.State{
-	"ACTIVE": unfinishedStates,
-	"FAILED": {spec.Error, spec.Aborted, spec.Expired},
+	"ACTIVE": spec.UnfinishedStates,
+	"FAILED": spec.FailedStates,
 }
 
 func runsCommand(a *app) *cobra.Command {

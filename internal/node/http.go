@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/client"
 )
 
 const (
@@ -59,7 +59,7 @@ func (n *node) listen(ctx context.Context) (*front, error) {
 
 	host, _, _ := net.SplitHostPort(address)
 	_, port, _ := net.SplitHostPort(f.listener.Addr().String())
-	if f.tls == nil && !service.IsLoopback(host) {
+	if f.tls == nil && !client.IsLoopback(host) {
 		n.log.Warn("serving plain HTTP beyond loopback: give --tls-cert, or put a proxy with TLS in front", "address", address)
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {

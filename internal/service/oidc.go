@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -42,7 +42,7 @@ func (c OIDCConfig) Check() error {
 		return nil
 	}
 	issuer, err := url.Parse(c.Issuer)
-	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !IsLoopback(issuer.Hostname())) {
+	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !client.IsLoopback(issuer.Hostname())) {
 		return errors.New("--oidc-issuer must be an https URL")
 	}
 	if c.Audience == "" && c.ClientID == "" {
@@ -50,9 +50,6 @@ func (c OIDCConfig) Check() error {
 	}
 	return nil
 }
-
-// IsLoopback reports whether a host is this machine alone.
-func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 type oidcVerifier struct {
 	config OIDCConfig

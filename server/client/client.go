@@ -108,13 +108,14 @@ func checkURL(text string, allowHTTP bool) error {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.ContainsAny(text, "?#") {
 		return fmt.Errorf("%q is not a server's URL, such as https://tejun.example.com", text)
 	}
-	if u.Scheme == "http" && !allowHTTP && !isLoopback(u.Hostname()) {
+	if u.Scheme == "http" && !allowHTTP && !IsLoopback(u.Hostname()) {
 		return fmt.Errorf("%s would get the token unencrypted: use https, or set TEJUN_ALLOW_HTTP=true", text)
 	}
 	return nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine alone, so that plain HTTP to it exposes nothing.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }

@@ -1,5 +1,7 @@
 package spec
 
+import "slices"
+
 // A State is where a request stands.
 type State string
 
@@ -27,6 +29,19 @@ const (
 var States = []State{
 	Waiting, Ready, Blocked, Running, Holding, Hold, Cancelling, Terminating, Completed,
 	Succeeded, Warning, Error, Aborted, Expired, Cancelled, Terminated,
+}
+
+// The groups of states that lists of runs offer.
+var (
+	EndedStates      = StatesWhere(State.Ended)
+	UnfinishedStates = StatesWhere(func(s State) bool { return !s.Ended() })
+	// FailedStates need someone's attention: those that are Failed, and EXPIRED.
+	FailedStates = []State{Error, Aborted, Expired}
+)
+
+// StatesWhere lists the states that pass a test, in the order of States.
+func StatesWhere(keep func(State) bool) []State {
+	return slices.Clip(slices.DeleteFunc(slices.Clone(States), func(s State) bool { return !keep(s) }))
 }
 
 // Ended reports whether s is an end state.
