@@ -5,9 +5,6 @@ package bench
 import (
 	"bufio"
 	"context"
-	"fmt"
-	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -31,14 +28,14 @@ func BenchmarkIdleAgents(b *testing.B) {
 		go idle(b.Context(), c, bufio.NewScanner(nudges))
 	}
 	const watched = 30 * time.Second
-	before := r.cpu(r.Servers[0].PID())
+	before := r.Servers[0].Usage().CPU
 	for b.Loop() {
 		time.Sleep(watched)
 	}
-	b.ReportMetric(100*(r.cpu(r.Servers[0].PID())-before).Seconds()/watched.Seconds()/float64(b.N), "%core")
-	b.ReportMetric(r.peakMB(r.Servers[0].PID()), "server-MB")
-	b.ReportMetric(r.megabytes(realAgent.PID(), "VmRSS"), "agent-MB")
-	b.ReportMetric(r.peakMB(realAgent.PID()), "agent-peak-MB")
+	b.ReportMetric(100*(r.Servers[0].Usage().CPU-before).Seconds()/watched.Seconds()/float64(b.N), "%core")
+	b.ReportMetric(r.Servers[0].Usage().PeakMB, "server-MB")
+	b.ReportMetric(realAgent.Usage().ResidentMB, "agent-MB")
+	b.ReportMetric(realAgent.Usage().PeakMB, "agent-peak-MB")
 }
 
 // idle checks in on each line of its stream, which has one a heartbeat.
@@ -46,13 +43,4 @@ func idle(ctx context.Context, c *client.Client, lines *bufio.Scanner) {
 	for lines.Scan() {
 		_, _ = c.Exchange(ctx, &wire.Exchange{Protocol: wire.Protocol, Process: "p", Root: "/", Check: true, Free: map[string]int{"default": 25}}, time.Minute)
 	}
-}
-
-func (r *rig) cpu(pid int) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	r.check(err)
-	var user, system int64
-	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
-	r.check(err)
-	return time.Duration(user+system) * 10 * time.Millisecond
 }

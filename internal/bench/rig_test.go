@@ -5,8 +5,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -134,17 +132,7 @@ func (r *rig) measure(steps int, prepare, work func()) {
 	}
 	r.b.ReportMetric(float64(took.Nanoseconds())/float64(r.b.N), "ns/op")
 	r.b.ReportMetric(float64(took.Microseconds())/float64(r.b.N*steps), "µs/step")
-	r.b.ReportMetric(r.peakMB(r.Servers[0].PID()), "server-MB")
-}
-
-func (r *rig) peakMB(pid int) float64 { return r.megabytes(pid, "VmHWM") }
-
-func (r *rig) megabytes(pid int, field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	r.check(err)
-	kilobytes, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	r.check(err)
-	return kilobytes / 1024
+	r.b.ReportMetric(r.Servers[0].Usage().PeakMB, "server-MB")
 }
 
 // sizes runs a benchmark at each size, on one server with one agent.

@@ -8,12 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/tejun-scheduler/tejun/internal/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -37,7 +34,8 @@ func BenchmarkGibibyte(b *testing.B) {
 				move(b)
 			}
 			if name != "copy" {
-				b.ReportMetric(peakMegabytes(b, local, far, site.Servers[0], site.Servers[1]), "peak-MB/process")
+				peak := max(local.Usage().PeakMB, far.Usage().PeakMB, site.Servers[0].Usage().PeakMB, site.Servers[1].Usage().PeakMB)
+				b.ReportMetric(peak, "peak-MB/process")
 			}
 		})
 	}
@@ -95,18 +93,4 @@ func psql(b *testing.B, url string, commands ...string) {
 	if output, err := exec.Command("psql", args...).CombinedOutput(); err != nil {
 		b.Fatalf("psql: %v: %s", err, output)
 	}
-}
-
-// peakMegabytes is the most memory that any of some processes has had, by Linux's /proc.
-func peakMegabytes(b *testing.B, processes ...*testbed.Process) (peak float64) {
-	for _, process := range processes {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-		if err != nil {
-			b.Fatal(err)
-		}
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		kilobytes, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-		peak = max(peak, kilobytes*1024/1e6)
-	}
-	return peak
 }

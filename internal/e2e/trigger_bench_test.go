@@ -5,10 +5,7 @@ package e2e
 import (
 	"database/sql"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -58,25 +55,14 @@ func (s *triggerSite) committedAfter(db *sql.DB, due time.Time, firings int, pol
 	return time.Since(due) - poll
 }
 
-func processorTime(b *testing.B, p *testbed.Process) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
-	if err != nil {
-		b.Fatal(err)
-	}
-	fields := strings.Fields(string(stat))
-	user, _ := strconv.Atoi(fields[13])
-	system, _ := strconv.Atoi(fields[14])
-	return time.Duration(user+system) * 10 * time.Millisecond
-}
-
 // BenchmarkIdleTriggers watches a server for long enough to include the collection that Go forces every two minutes.
 func BenchmarkIdleTriggers(b *testing.B) {
 	const watched = 125 * time.Second
 	s, _ := siteWithStoredTriggers(b, 1)
 	for b.Loop() {
-		before := processorTime(b, s.Servers[0])
+		before := s.Servers[0].Usage().CPU
 		time.Sleep(watched)
-		b.ReportMetric(100*float64(processorTime(b, s.Servers[0])-before)/float64(watched), "%core")
+		b.ReportMetric(100*float64(s.Servers[0].Usage().CPU-before)/float64(watched), "%core")
 	}
 }
 

@@ -3,8 +3,6 @@
 package faults
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -23,7 +21,7 @@ func TestSoak(t *testing.T) {
 	memory := map[string][]int{}
 	enough := func() bool {
 		for name, process := range spared {
-			memory[name] = append(memory[name], residentMiB(t, process.PID()))
+			memory[name] = append(memory[name], int(process.Usage().ResidentMB))
 		}
 		if len(n.blows)%100 == 0 {
 			t.Logf("%s: %d faults, %d steps", time.Now().Format(time.TimeOnly), len(n.blows), n.steps())
@@ -42,15 +40,6 @@ func TestSoak(t *testing.T) {
 			t.Errorf("the memory of the %s grows", name)
 		}
 	}
-}
-
-func residentMiB(t *testing.T, pid int) int {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	must(t, err)
-	var size, resident int
-	_, err = fmt.Sscan(string(text), &size, &resident)
-	must(t, err)
-	return resident * os.Getpagesize() >> 20
 }
 
 // Each step of a chain waits for the one before, so any pause shows between two of its starts.
