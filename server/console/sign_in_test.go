@@ -1,21 +1,10 @@
 package console_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"encoding/json"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
-	"time"
-
-	"github.com/coreos/go-oidc/v3/oidc"
-	"github.com/coreos/go-oidc/v3/oidc/oidctest"
-	"golang.org/x/oauth2"
 
 	"github.com/tejun-scheduler/tejun/internal/node"
 	"github.com/tejun-scheduler/tejun/internal/node/nodetest"
@@ -73,50 +62,9 @@ func TestSignInLink(t *testing.T) {
 	}
 }
 
-// An issuer signs everyone in at once, and gives a token only for the right PKCE verifier and client secret.
-type issuer struct {
-	url     string
-	mu      sync.Mutex
-	asked   url.Values
-	changed map[string]any // claims
-}
-
-func startIssuer(t *testing.T) *issuer {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
-	i, mux := &issuer{}, http.NewServeMux()
-	provider := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}}}
-	mux.Handle("/", provider)
-	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		i.asked = r.URL.Query()
-		http.Redirect(w, r, i.asked.Get("redirect_uri")+"?code=good&state="+i.asked.Get("state"), http.StatusFound)
-	})
-	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		_, secret, _ := r.BasicAuth()
-		if secret != "secret" || r.FormValue("code") != "good" || oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != i.asked.Get("code_challenge") {
-			w.WriteHeader(http.StatusBadRequest)
-			return
-		}
-		claims := map[string]any{"iss": i.url, "aud": "console", "sub": "on-call", "groups": []string{"night"}, "nonce": i.asked.Get("nonce"), "exp": time.Now().Unix() + 300}
-		maps.Copy(claims, i.changed)
-		text, _ := json.Marshal(claims)
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"access_token": "x", "id_token": oidctest.SignIDToken(key, "k", oidc.RS256, string(text))})
-	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	provider.SetIssuer(server.URL)
-	i.url = server.URL
-	return i
-}
-
 func TestOIDCSignIn(t *testing.T) {
-	i := startIssuer(t)
-	s := nodetest.Start(t, node.Config{OIDC: service.OIDCConfig{Issuer: i.url, ClientID: "console", ClientSecret: "secret", Audience: "api"}})
+	i := nodetest.StartIssuer(t, nodetest.Claims{"aud": "console", "sub": "on-call", "groups": []string{"night"}})
+	s := nodetest.Start(t, node.Config{OIDC: service.OIDCConfig{Issuer: i.URL, ClientID: "console", ClientSecret: nodetest.ClientSecret, Audience: "api"}})
 	s.Define("roles/night", `"oidc_groups":["night"]`)
 	s.Define("grants/night", `"role":"night","privileges":["read"],"on":["*"]`)
 	s.Define("users/gone", `"disabled":true`)
@@ -129,13 +77,11 @@ func TestOIDCSignIn(t *testing.T) {
 	b.sees(".menu", "on-call")
 
 	newVisitor(t, s.URL).get("/sign-in/callback?code=good&state=").want(http.StatusUnauthorized, "another browser")
-	for complaint, changed := range map[string]map[string]any{
+	for complaint, changed := range map[string]nodetest.Claims{
 		"another sign-in": {"nonce": "other"}, "audience": {"aud": "api"}, "expired": {"exp": 1}, "different provider": {"iss": "other"},
 		"disabled": {"sub": "gone"}, "cannot stand for": {"sub": "admin"},
 	} {
-		i.mu.Lock()
-		i.changed = changed
-		i.mu.Unlock()
+		i.SignInWith(changed)
 		v := newVisitor(t, s.URL)
 		v.get("/sign-in/oidc").want(http.StatusUnauthorized, complaint)
 		v.get("/runs").at("/sign-in?next=%2Fruns")
