@@ -51,3 +51,14 @@ func (s Subscription) maySee(e Event, policy *access.Policy) bool {
 	ownRun := e.Submitter != "" && e.Submitter == s.Author.User && !policy.Disabled(e.Submitter)
 	return ownRun || policy.Allows(s.Author, access.Read, e.About)
 }
+
+// subjectOf is the definition that it takes read on to have a notice.
+func subjectOf(n wire.Notice) spec.Ref {
+	switch {
+	case n.RunID != 0:
+		return n.Ref()
+	case n.Trigger != "":
+		return spec.Ref{Kind: spec.Triggers, Name: n.Trigger}
+	}
+	return spec.Ref{Kind: spec.Agents, Name: n.Agent}
+}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/store"
@@ -24,7 +25,11 @@ const (
 	pollInterval   = 2 * time.Second
 )
 
-var errDeleted = errors.New("the notification was deleted")
+// These end a delivery at once.
+var (
+	errDeleted    = errors.New("the notification was deleted")
+	errUnreadable = errors.New("the notification was saved again by one who may not read what this is about")
+)
 
 // Config is what an Outbox needs.
 type Config struct {
@@ -106,19 +111,19 @@ func (o *Outbox) drain(ctx context.Context, name string) error {
 		}
 		var attempts sync.WaitGroup
 		for _, delivery := range claimed {
-			attempts.Go(func() { o.warn(ctx, o.attempt(ctx, view.Entry(spec.Notifications, name), delivery)) })
+			attempts.Go(func() { o.warn(ctx, o.attempt(ctx, view, delivery)) })
 		}
 		attempts.Wait()
 	}
 }
 
 // attempt sends a delivery and records how that went.
-func (o *Outbox) attempt(ctx context.Context, notification *catalog.Entry, d store.Delivery) error {
+func (o *Outbox) attempt(ctx context.Context, view catalog.View, d store.Delivery) error {
 	// A server that is stopping lets an attempt run on for a moment, so that it is not made twice.
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	to, err := o.send(sending, notification, d)
+	to, err := o.send(sending, view, d)
 
 	recording, done := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 	defer done()
@@ -127,7 +132,7 @@ func (o *Outbox) attempt(ctx context.Context, notification *catalog.Entry, d sto
 	}
 	d.Delivered, d.NextAttempt, d.Error = err == nil, time.Time{}, ""
 	if err != nil {
-		if d.Error = err.Error(); !errors.Is(err, errDeleted) {
+		if d.Error = err.Error(); !errors.Is(err, errDeleted) && !errors.Is(err, errUnreadable) {
 			d.NextAttempt = nextAttempt(d, o.now())
 		}
 		o.Logger.Warn("a notification was not delivered", "notification", d.Notice.Notification, "id", d.Notice.ID,
@@ -147,9 +152,15 @@ func nextAttempt(d store.Delivery, now time.Time) time.Time {
 }
 
 // send returns the addresses, if it was a mail.
-func (o *Outbox) send(ctx context.Context, entry *catalog.Entry, d store.Delivery) (to []string, err error) {
+func (o *Outbox) send(ctx context.Context, view catalog.View, d store.Delivery) (to []string, err error) {
+	entry := view.Entry(spec.Notifications, d.Notice.Notification)
 	if !entry.Live() || entry.CreatedAt.After(d.CreatedAt) {
 		return nil, errDeleted
+	}
+	// Else whoever takes a notification over would get what was pending for its last author.
+	if about := subjectOf(d.Notice); entry.SavedAt.After(d.CreatedAt) &&
+		!view.Policy().Allows(entry.AuthorCaller(), access.Read, view.Object(about.Kind, about.Name)) {
+		return nil, errUnreadable
 	}
 	notification, notice := entry.Definition().(*spec.Notification), d.Notice
 	notice.URL = link(o.PublicURL, notice)

@@ -76,3 +76,32 @@ func TestNotificationTellsOnlyWhatItsAuthorMayRead(t *testing.T) {
 
 	s.Put("notifications/all", asks+`"description":"tidied","webhook":{}`).Want(422, `"location":"webhook.url_wo"`)
 }
+
+func TestTakingOverANotificationBringsOnlyWhatMayBeRead(t *testing.T) {
+	s, author := startBank(t)
+	told := make(chan string, 10)
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/down" {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		told <- string(body)
+	}))
+	defer receiver.Close()
+	const sendsTo = inTeam + `"events":["cancelled"],"webhook":{"url_wo":%q}`
+	deliveries := func(text string) int {
+		return strings.Count(s.Call("GET /v1/notifications/all/deliveries", "").Body, text)
+	}
+	s.Define("notifications/all", fmt.Sprintf(sendsTo, receiver.URL+"/down"))
+	for _, job := range []string{"pay", "own"} {
+		operate(s.Caller, submit(s.Caller, fmt.Sprintf(`{"job":%q}`, job)), "cancel", "").Want(200)
+	}
+	testbed.Until(t, "both have failed", func() bool { return deliveries("502") == 2 })
+
+	author.Define("notifications/all", fmt.Sprintf(sendsTo, receiver.URL))
+	testbed.Until(t, "neither is pending", func() bool { return deliveries("pending") == 0 })
+	if first := <-told; !strings.Contains(first, `"job":"own"`) || len(told) > 0 || deliveries("may not read") != 1 {
+		t.Errorf("the new author is told %s, and %d more", first, len(told))
+	}
+}
