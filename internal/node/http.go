@@ -35,8 +35,9 @@ type front struct {
 func (n *node) listen(ctx context.Context) (*front, error) {
 	config := &n.config
 	if public, err := url.Parse(config.PublicURL); config.PublicURL != "" &&
-		(err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
-		return nil, fmt.Errorf("--public-url %q is not a URL like https://tejun.example.com", config.PublicURL)
+		(err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https" ||
+			strings.Trim(public.RequestURI(), "/") != "") { // the console's links start at the root
+		return nil, fmt.Errorf("--public-url %q is not a URL like https://tejun.example.com, with no path", config.PublicURL)
 	}
 
 	f, scheme := &front{}, "http"

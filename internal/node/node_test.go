@@ -52,6 +52,7 @@ func TestRefusalsToStartAreOneLine(t *testing.T) {
 		"needed together":                      {TLSCert: "cert.pem"},
 		"missing.pem":                          {TLSCert: "missing.pem", TLSKey: "missing.pem"},
 		"--public-url":                         {PublicURL: "tejun.example.com"},
+		"with no path":                         {PublicURL: "https://example.com/tejun"},
 		"needs --oidc-audience":                {OIDC: service.OIDCConfig{Issuer: "https://id.example.com"}},
 		"must be an https URL":                 {OIDC: service.OIDCConfig{Issuer: "http://id.example.com", Audience: "tejun"}},
 	} {
