@@ -148,8 +148,6 @@ func (n *node) assemble(ctx context.Context) error {
 	})
 	n.loops = append(n.loops, n.service.SweepTransfers)
 
-	n.service.OnSave(triggers.OnSave)
-
 	n.api = api.New(api.Config{Service: n.service, Metrics: metrics, Logger: n.log, Version: n.config.Version})
 	pages := console.New(console.Config{Service: n.service, Logger: n.log, PublicURL: n.config.PublicURL})
 	pages.Mount(n.api.Router())

@@ -17,6 +17,9 @@ const systemActor = "(server)"
 
 // AuditLog lists audit records, newest first, to an admin.
 func (s *Service) AuditLog(ctx context.Context, caller access.Caller, filter wire.AuditFilter) (page wire.Page[wire.AuditRecord], err error) {
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return page, err
+	}
 	if err := s.requireAdmin(ctx, caller); err != nil {
 		return page, err
 	}

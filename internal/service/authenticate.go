@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -35,7 +34,7 @@ func (s *Service) Authenticate(ctx context.Context, token, from string) (access.
 	if err == nil {
 		return caller, nil
 	}
-	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusUnauthorized {
+	if problem := wire.RefusalWith(err, http.StatusUnauthorized); problem != nil {
 		s.auditStranger(ctx, caller, from, problem)
 	}
 	return access.Caller{}, err

@@ -105,7 +105,7 @@ func implied(entry *catalog.Entry) (references []spec.Reference) {
 }
 
 func (e *edit) may(privilege string, object access.Object) bool {
-	return e.view.Policy().Allows(e.caller, privilege, object)
+	return e.allows(e.caller, privilege, object)
 }
 
 func (e *edit) mayName(ctx context.Context, reference spec.Reference, privilege string, object access.Object) error {

@@ -27,11 +27,7 @@ func storedOf(entry *catalog.Entry) Stored {
 
 // Definition returns a live definition.
 func (s *Service) Definition(ctx context.Context, caller access.Caller, ref spec.Ref) (Stored, error) {
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return Stored{}, err
-	}
-	entry, err := s.find(ctx, caller, view, access.Read, ref)
+	_, entry, err := s.findFresh(ctx, caller, access.Read, ref)
 	if err != nil {
 		return Stored{}, err
 	}
@@ -75,6 +71,9 @@ func (s *Service) Versions(ctx context.Context, caller access.Caller, ref spec.R
 	if latest == nil {
 		return page, wire.NotFound(ref.Kind.Noun(), ref.Name)
 	}
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return page, err
+	}
 	if err := s.require(ctx, caller, access.Read, catalog.NewEntry(*latest).Object()); err != nil {
 		return page, err
 	}
@@ -82,7 +81,7 @@ func (s *Service) Versions(ctx context.Context, caller access.Caller, ref spec.R
 	size := pageSize(paging)
 	versions, more, err := s.store.Versions(ctx, ref, before, size, maxPageBytes)
 	for _, v := range versions {
-		if s.catalog.Current().Policy().Allows(caller, access.Read, catalog.NewEntry(v).Object()) {
+		if s.allows(caller, access.Read, catalog.NewEntry(v).Object()) {
 			page.Items = append(page.Items, wire.Version{Version: v.Version, Author: v.Author, SavedAt: v.SavedAt, Definition: v.Raw})
 		}
 		if more {

@@ -13,11 +13,7 @@ import (
 // Deliveries lists how a notification's messages have fared, newest first. It leaves out what they say,
 // which is for their author to read, and perhaps not for the caller.
 func (s *Service) Deliveries(ctx context.Context, caller access.Caller, name string, paging wire.Paging) (page wire.Page[wire.Delivery], err error) {
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return page, err
-	}
-	if _, err := s.find(ctx, caller, view, access.Read, spec.Ref{Kind: spec.Notifications, Name: name}); err != nil {
+	if _, _, err := s.findFresh(ctx, caller, access.Read, spec.Ref{Kind: spec.Notifications, Name: name}); err != nil {
 		return page, err
 	}
 	before, err := cursorBefore(paging)

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
@@ -21,13 +22,6 @@ type edit struct {
 	mark  store.Mark
 	saved []*catalog.Entry
 }
-
-// A SaveHook runs inside the transaction that changes a definition; an error undoes the change.
-// previous is nil for a new name. saved may be retired or gone. view is from before the change.
-type SaveHook func(ctx context.Context, tx *store.Tx, view catalog.View, previous, saved *catalog.Entry) error
-
-// OnSave adds a hook. It is for use before the service takes calls.
-func (s *Service) OnSave(hook SaveHook) { s.saveHooks = append(s.saveHooks, hook) }
 
 func (s *Service) edit(ctx context.Context, caller access.Caller, change func(*edit) error) error {
 	select {
@@ -73,10 +67,13 @@ func (e *edit) save(ctx context.Context, action string, previous *catalog.Entry,
 	if err := e.audit(ctx, wire.AuditRecord{Action: action, Object: saved.Ref().String(), Version: saved.Version}); err != nil {
 		return nil, err
 	}
-	for _, hook := range e.saveHooks {
-		if err := hook(ctx, e.tx, e.view, previous, saved); err != nil {
+	if movesRuns(previous, saved) {
+		if err := e.tx.MoveRuns(ctx, next); err != nil {
 			return nil, err
 		}
+	}
+	if err := e.triggers.OnSave(ctx, e.tx, e.view, previous, saved); err != nil {
+		return nil, err
 	}
 
 	had, has := namedBy(previous), namedBy(saved)
@@ -85,6 +82,11 @@ func (e *edit) save(ctx context.Context, action string, previous *catalog.Entry,
 		return nil, err
 	}
 	return saved, e.release(ctx, dropped)
+}
+
+// movesRuns reports whether a definition's runs follow it to a new category, where the same people can read them.
+func movesRuns(previous, saved *catalog.Entry) bool {
+	return previous != nil && previous.Category != saved.Category && (saved.Kind == spec.Jobs || saved.Kind == spec.JobSets)
 }
 
 // release ends those of some definitions that are retired, and that nothing needs any more.
@@ -110,12 +112,7 @@ func (e *edit) release(ctx context.Context, refs []spec.Ref) error {
 }
 
 func (e *edit) touched(ref spec.Ref) bool {
-	for _, entry := range e.saved {
-		if entry.Ref() == ref {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(e.saved, func(entry *catalog.Entry) bool { return entry.Ref() == ref })
 }
 
 func (e *edit) audit(ctx context.Context, record wire.AuditRecord) error {

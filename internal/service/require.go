@@ -9,15 +9,10 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// allows asks the policy. Before it says no it catches up with the other servers, so that a grant
-// works everywhere as soon as it is saved.
-func (s *Service) allows(ctx context.Context, caller access.Caller, privilege string, object access.Object) bool {
-	policy := s.catalog.Current().Policy()
-	if policy.Allows(caller, privilege, object) {
-		return true
-	}
-	_, err := s.catalog.Fresh(ctx)
-	return err == nil && policy.Allows(caller, privilege, object)
+// allows asks the policy as this server has it. A use case catches up with the other servers before it
+// refuses, so that a grant works everywhere as soon as it is saved.
+func (s *Service) allows(caller access.Caller, privilege string, object access.Object) bool {
+	return s.catalog.Current().Policy().Allows(caller, privilege, object)
 }
 
 // require returns nil if the caller has a privilege on an object. Otherwise it audits the denial,
@@ -28,10 +23,10 @@ func (s *Service) require(ctx context.Context, caller access.Caller, privilege s
 
 // requireOr is require for what belongs to an object, such as a run, and has a 404 of its own.
 func (s *Service) requireOr(ctx context.Context, caller access.Caller, privilege string, object access.Object, notFound *wire.Problem) error {
-	if s.allows(ctx, caller, privilege, object) {
+	if s.allows(caller, privilege, object) {
 		return nil
 	}
-	if !s.catalog.Current().Policy().Allows(caller, access.Read, object) {
+	if !s.allows(caller, access.Read, object) {
 		return s.deny(ctx, caller, privilege, object.String(), notFound)
 	}
 	return s.forbid(ctx, caller, privilege, object)
@@ -40,7 +35,7 @@ func (s *Service) requireOr(ctx context.Context, caller access.Caller, privilege
 // requireOpenly is require where a 403 gives nothing away: for the zero object, which is the whole
 // system, or for one that the caller has described.
 func (s *Service) requireOpenly(ctx context.Context, caller access.Caller, privilege string, object access.Object) error {
-	if s.allows(ctx, caller, privilege, object) {
+	if s.allows(caller, privilege, object) {
 		return nil
 	}
 	return s.forbid(ctx, caller, privilege, object)
@@ -60,6 +55,16 @@ func (s *Service) find(ctx context.Context, caller access.Caller, view catalog.V
 		return nil, err
 	}
 	return entry, nil
+}
+
+// findFresh is find in a view that has all that any server has saved.
+func (s *Service) findFresh(ctx context.Context, caller access.Caller, privilege string, ref spec.Ref) (catalog.View, *catalog.Entry, error) {
+	view, err := s.catalog.Fresh(ctx)
+	if err != nil {
+		return view, nil, err
+	}
+	entry, err := s.find(ctx, caller, view, privilege, ref)
+	return view, entry, err
 }
 
 func (s *Service) forbid(ctx context.Context, caller access.Caller, privilege string, object access.Object) error {

@@ -22,12 +22,10 @@ func (s *Service) admitAgain(ctx context.Context, caller access.Caller, old *sto
 	if err := checkAgain(old, operation); err != nil {
 		return nil, err
 	}
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return nil, err
-	}
+	view := s.catalog.Current() // requireOperation has caught up
 	header := old.Header.Following(caller.User, caller.Groups)
 	var chain []*engine.Run
+	var err error
 	switch operation {
 	case wire.Rerun:
 		err = s.useCurrent(ctx, caller, view, header)

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -29,7 +28,7 @@ func (s *Service) Explain(ctx context.Context, caller access.Caller, id int64) (
 		var preview wire.Preview
 		if preview, run, err = s.previewRestart(ctx, caller, request, wire.Options{}); err == nil {
 			explanation.Restart = &preview
-		} else if _, refused := errors.AsType[*wire.Problem](err); !refused {
+		} else if wire.Refusal(err) == nil {
 			return explanation, err
 		}
 	}
@@ -48,10 +47,7 @@ func (s *Service) Explain(ctx context.Context, caller access.Caller, id int64) (
 	for _, n := range causes[:min(len(causes), maxCauses)] {
 		stored = append(stored, store.StoredRequest{RunRow: store.RunRow{Run: request.Run, Record: &n.Record}, Header: request.Header})
 	}
-	shown, err := s.show(ctx, caller, stored)
-	if err == nil {
-		err = s.explainQueues(ctx, stored, shown)
-	}
+	shown, err := s.showExplained(ctx, caller, stored)
 	explanation.Request, explanation.Causes = shown[0], shown[1:]
 	return explanation, err
 }
@@ -60,8 +56,12 @@ func tellingness(state spec.State) int {
 	return slices.Index([]spec.State{spec.Ready, spec.Running, spec.Waiting, spec.Hold, spec.Blocked}, state)
 }
 
-// explainQueues says which slot each READY task waits for, and whether any process has such slots.
-func (s *Service) explainQueues(ctx context.Context, stored []store.StoredRequest, shown []wire.Request) (err error) {
+// showExplained is show, and also says which slot each READY task waits for, and whether any process has such slots.
+func (s *Service) showExplained(ctx context.Context, caller access.Caller, stored []store.StoredRequest) ([]wire.Request, error) {
+	shown, err := s.show(ctx, caller, stored)
+	if err != nil {
+		return shown, err
+	}
 	var processes []store.BusyProcess
 	for i, r := range stored {
 		owner, pool, isTask := engine.ParseTaskQueue(r.Queue)
@@ -70,7 +70,7 @@ func (s *Service) explainQueues(ctx context.Context, stored []store.StoredReques
 		}
 		if processes == nil {
 			if processes, err = s.store.Processes(ctx); err != nil {
-				return err
+				return shown, err
 			}
 		}
 		agents := s.scheduler.AgentsOf(owner)
@@ -87,5 +87,5 @@ func (s *Service) explainQueues(ctx context.Context, stored []store.StoredReques
 			shown[i].Reason = fmt.Sprintf("waiting for a free slot in the pool %q of %s", pool, of)
 		}
 	}
-	return nil
+	return shown, nil
 }

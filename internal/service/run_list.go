@@ -18,15 +18,12 @@ import (
 
 // Requests lists the roots that the caller may read, newest first, or the requests of one run.
 func (s *Service) Requests(ctx context.Context, caller access.Caller, filter wire.RequestFilter) (page wire.Page[wire.Request], err error) {
-	var states []string
 	for _, state := range filter.State {
 		if !slices.Contains(spec.States, state) {
 			return page, wire.Invalidf("state", "%.40q is not one of %v", state, spec.States)
 		}
-		states = append(states, string(state))
 	}
-	slices.Sort(states)
-	states = slices.Compact(states)
+	states := stateNames(filter.State)
 
 	size := pageSize(filter.Paging)
 	list, cursor := s.roots, func(r store.StoredRequest) string { return fmt.Sprintf("%d-%d", r.Created, r.ID) }
@@ -42,6 +39,15 @@ func (s *Service) Requests(ctx context.Context, caller access.Caller, filter wir
 	}
 	page.Items, err = s.show(ctx, caller, found)
 	return page, err
+}
+
+// stateNames has each state once, and is nil for none.
+func stateNames(states []spec.State) (names []string) {
+	for _, state := range states {
+		names = append(names, string(state))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // withinBudget shortens a page whose requests share a long input list, which each of them shows.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-const maxReasonBytes = 4096
-
 // Operate applies an operation. It returns the request or, for restart, resubmit and rerun, the new
 // root. A call that repeats a key does nothing more, and gets the request or the run of the first.
 func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, operation wire.Operation, options wire.Options, key string) (wire.Request, error) {
@@ -21,7 +20,7 @@ func (s *Service) Operate(ctx context.Context, caller access.Caller, id int64, o
 	if err != nil {
 		return wire.Request{}, err
 	}
-	if err := checkOptions(operation, options); err != nil {
+	if err := cmp.Or(checkKey(key), checkOptions(operation, options)); err != nil {
 		return wire.Request{}, err
 	}
 	mark := s.markOf(caller, operation, key)
@@ -48,15 +47,12 @@ func (s *Service) markOf(caller access.Caller, operation wire.Operation, key str
 }
 
 func checkOptions(operation wire.Operation, options wire.Options) error {
-	if len(options.Reason) > maxReasonBytes {
-		return wire.Invalidf("reason", "is over the limit of %d bytes", maxReasonBytes)
-	}
 	for location, given := range map[string]bool{"from": options.From != "", "skip": len(options.Skip) > 0, "definitions": options.Definitions != ""} {
 		if given && operation != wire.Restart {
 			return wire.Invalidf(location, "is an option of restart, not of %s", operation)
 		}
 	}
-	return nil
+	return checkLength("reason", options.Reason, maxReasonBytes)
 }
 
 // privilegesFor lists what the caller needs on a run's definition for an operation, beyond reading it.
@@ -75,6 +71,9 @@ func privilegesFor(caller access.Caller, request *store.StoredRequest, operation
 }
 
 func (s *Service) requireOperation(ctx context.Context, caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options) error {
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return err
+	}
 	object := runObject(request.Header, request.Category)
 	for _, privilege := range privilegesFor(caller, request, operation, options) {
 		if err := s.requireOpenly(ctx, caller, privilege, object); err != nil {
@@ -83,9 +82,6 @@ func (s *Service) requireOperation(ctx context.Context, caller access.Caller, re
 	}
 	if operation != wire.Approve && operation != wire.Reject {
 		return nil
-	}
-	if _, err := s.catalog.Fresh(ctx); err != nil {
-		return err
 	}
 	if problem := s.approvalProblem(caller, request); problem != nil && problem.Status == http.StatusForbidden {
 		return s.deny(ctx, caller, string(operation), object.String(), problem)

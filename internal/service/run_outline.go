@@ -39,10 +39,7 @@ func (s *Service) Outline(ctx context.Context, caller access.Caller, id int64, q
 	}
 	// Ids are in no order where several servers have advanced the run.
 	slices.SortFunc(stored, func(a, b store.StoredRequest) int { return cmp.Compare(a.Seq, b.Seq) })
-	shown, err := s.show(ctx, caller, stored)
-	if err == nil {
-		err = s.explainQueues(ctx, stored, shown)
-	}
+	shown, err := s.showExplained(ctx, caller, stored)
 	for i := range shown {
 		shown[i].ListValues, shown[i].InputList, shown[i].OutputList = nil, nil, nil
 	}

@@ -27,7 +27,7 @@ func submitted(caller access.Caller, header *engine.Header) bool {
 }
 
 func (s *Service) mayRead(caller access.Caller, header *engine.Header, category string) bool {
-	return submitted(caller, header) || s.catalog.Current().Policy().Allows(caller, access.Read, runObject(header, category))
+	return submitted(caller, header) || s.allows(caller, access.Read, runObject(header, category))
 }
 
 // findRequest returns a request that the caller may read.
@@ -38,8 +38,11 @@ func (s *Service) findRequest(ctx context.Context, caller access.Caller, id int6
 		return nil, err
 	case found == nil:
 		return nil, wire.NotFound("request", id)
-	case submitted(caller, found.Header):
+	case s.mayRead(caller, found.Header, found.Category):
 		return found, nil
+	}
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return nil, err
 	}
 	return found, s.requireOr(ctx, caller, access.Read, runObject(found.Header, found.Category), wire.NotFound("request", id))
 }

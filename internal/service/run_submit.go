@@ -19,11 +19,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-const (
-	maxKeyBytes     = 255
-	maxRunNameBytes = 256
-)
-
 // Submit starts a run. A call that repeats a key gets the run of the first.
 func (s *Service) Submit(ctx context.Context, caller access.Caller, submission wire.Submission, key string) (wire.Request, error) {
 	return s.startOnce(ctx, caller, key, submission, func() (*scheduler.Admitted, error) {
@@ -37,8 +32,8 @@ func (s *Service) Submit(ctx context.Context, caller access.Caller, submission w
 
 // startOnce starts the run that admit makes, unless the caller's key has made one already.
 func (s *Service) startOnce(ctx context.Context, caller access.Caller, key string, call any, admit func() (*scheduler.Admitted, error)) (wire.Request, error) {
-	if len(key) > maxKeyBytes {
-		return wire.Request{}, wire.Invalidf("Idempotency-Key", "is over the limit of %d bytes", maxKeyBytes)
+	if err := checkKey(key); err != nil {
+		return wire.Request{}, err
 	}
 	var fingerprint string
 	if key != "" {
@@ -122,15 +117,9 @@ func checkSubmission(sub *wire.Submission) (startAt time.Time, err error) {
 	if (sub.Job == "") == (sub.JobSet == "") {
 		return startAt, wire.Invalidf("job", "give one of job and job_set")
 	}
-	if len(sub.Name) > maxRunNameBytes {
-		return startAt, wire.Invalidf("name", "is over the limit of %d bytes", maxRunNameBytes)
-	}
-	for location, list := range map[string][]string{"input_list": sub.InputList, "targets": sub.Targets} {
-		if len(list) > spec.MaxListItems {
-			return startAt, wire.Invalidf(location, "has %d items, over the limit of %d in a list", len(list), spec.MaxListItems)
-		}
-	}
-	if err := checkDate("business_date", sub.BusinessDate); err != nil {
+	err = cmp.Or(checkLength("name", sub.Name, maxRunNameBytes), checkList("input_list", sub.InputList),
+		checkList("targets", sub.Targets), checkDate("business_date", sub.BusinessDate))
+	if err != nil {
 		return startAt, err
 	}
 	if startAt, err = sub.StartAt.Parse(); err != nil {
@@ -170,7 +159,7 @@ func (s *Service) checkInputs(ctx context.Context, caller access.Caller, view ca
 // admitHeader evaluates a run's sources and privileges, and makes sure that someone can run it.
 func (s *Service) admitHeader(ctx context.Context, caller access.Caller, header *engine.Header, category string, chain []*engine.Run) (*scheduler.Admitted, error) {
 	admitted, err := s.scheduler.Admit(ctx, header, chain)
-	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusForbidden {
+	if problem := wire.RefusalWith(err, http.StatusForbidden); problem != nil {
 		return nil, s.deny(ctx, caller, "submit", header.Runnable.Ref().String(), problem)
 	} else if err != nil {
 		return nil, err
@@ -181,12 +170,4 @@ func (s *Service) admitHeader(ctx context.Context, caller access.Caller, header 
 	}
 	admitted.Category = category
 	return admitted, nil
-}
-
-// moveRuns keeps a definition's runs in its category, where the same people can read them.
-func moveRuns(ctx context.Context, tx *store.Tx, _ catalog.View, previous, saved *catalog.Entry) error {
-	if previous == nil || previous.Gone || previous.Category == saved.Category || (saved.Kind != spec.Jobs && saved.Kind != spec.JobSets) {
-		return nil
-	}
-	return tx.MoveRuns(ctx, saved.Stored())
 }

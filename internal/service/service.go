@@ -34,12 +34,12 @@ type Service struct {
 	catalog   *catalog.Catalog
 	keyring   *secret.Keyring
 	scheduler *scheduler.Scheduler
+	triggers  *trigger.Dispatcher
 	log       *slog.Logger
 
 	config Config
 
-	editing   chan struct{} // held during an edit, so that its waiters hold no connection
-	saveHooks []SaveHook
+	editing chan struct{} // held during an edit, so that its waiters hold no connection
 
 	tokens     tokenCache
 	oidc       *oidcVerifier
@@ -52,7 +52,7 @@ type Service struct {
 func New(config Config) *Service {
 	return &Service{
 		store: config.Store, catalog: config.Catalog, keyring: config.Keyring, log: config.Logger, config: config,
-		scheduler: config.Scheduler, saveHooks: []SaveHook{moveRuns},
+		scheduler: config.Scheduler, triggers: config.Triggers,
 		editing: make(chan struct{}, 1),
 		oidc:    &oidcVerifier{config: config.OIDC},
 	}

@@ -67,7 +67,7 @@ func (s *Service) IssuerURL(ctx context.Context, challenge Challenge) (string, e
 // SignInByOIDC trades the issuer's code for an ID token, and starts a session for its user.
 func (s *Service) SignInByOIDC(ctx context.Context, challenge Challenge, code, from string) (wire.Token, error) {
 	caller, err := s.redeem(ctx, challenge, code)
-	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusUnauthorized {
+	if problem := wire.RefusalWith(err, http.StatusUnauthorized); problem != nil {
 		return wire.Token{}, s.refuseSignIn(ctx, caller, from, problem)
 	} else if err != nil {
 		return wire.Token{}, err

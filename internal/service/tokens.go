@@ -13,10 +13,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-const (
-	defaultTokenLifetime = 30 * 24 * time.Hour
-	maxDescriptionBytes  = 1000
-)
+const defaultTokenLifetime = 30 * 24 * time.Hour
 
 // IssueToken makes a token for the caller or, if an admin asks, for another user or an agent.
 func (s *Service) IssueToken(ctx context.Context, caller access.Caller, request wire.TokenRequest) (wire.Token, error) {
@@ -32,8 +29,8 @@ func (s *Service) IssueToken(ctx context.Context, caller access.Caller, request 
 	if request.User != "" && request.Agent != "" {
 		return wire.Token{}, wire.Invalidf("agent", "cannot be given with user: a token is for one or the other")
 	}
-	if len(request.Description) > maxDescriptionBytes {
-		return wire.Token{}, wire.Invalidf("description", "is over the limit of %d bytes", maxDescriptionBytes)
+	if err := checkLength("description", request.Description, maxDescriptionBytes); err != nil {
+		return wire.Token{}, err
 	}
 
 	token := s.newToken(caller, request.Description)
@@ -148,11 +145,14 @@ func (s *Service) RenewToken(ctx context.Context, caller access.Caller) (renewed
 
 // Tokens lists the tokens that still work: the caller's own, or for an admin anyone's.
 func (s *Service) Tokens(ctx context.Context, caller access.Caller, filter wire.TokenFilter) (wire.Page[wire.Token], error) {
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return wire.Page[wire.Token]{}, err
+	}
 	if filter.Agent != "" || filter.User != "" && filter.User != caller.User {
 		if err := s.requireAdmin(ctx, caller); err != nil {
 			return wire.Page[wire.Token]{}, err
 		}
-	} else if !s.allows(ctx, caller, access.Admin, access.Object{}) {
+	} else if !s.allows(caller, access.Admin, access.Object{}) {
 		filter.User = caller.User
 	}
 	size := pageSize(filter.Paging)

@@ -65,6 +65,6 @@ func (s *Service) ReportFiles(ctx context.Context, agent access.Caller, report w
 		if state.PausedBy != "" {
 			return notWatched
 		}
-		return s.config.Triggers.Offer(ctx, tx, entry.Name, firings)
+		return s.triggers.Offer(ctx, tx, entry.Name, firings)
 	})
 }

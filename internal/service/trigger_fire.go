@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -27,7 +26,7 @@ const (
 // AdmitFiring checks a firing as a submission of the trigger's run_as user, with the grants that they have now.
 func (s *Service) AdmitFiring(ctx context.Context, view catalog.View, user access.Caller, sub wire.Submission, from trigger.Origin) (*scheduler.Admitted, error) {
 	admitted, err := s.admit(ctx, user, view, sub, from)
-	if problem, refused := errors.AsType[*wire.Problem](err); refused {
+	if problem := wire.Refusal(err); problem != nil {
 		who := user.User
 		if view.Policy().Disabled(who) {
 			who += ", who is disabled"
@@ -47,10 +46,9 @@ func (s *Service) Fire(ctx context.Context, caller access.Caller, name string, c
 		return wire.Firing{}, err
 	case trigger.Definition(entry).Webhook == nil:
 		return wire.Firing{}, wire.Conflictf("the trigger %s has no webhook block, so it is not fired by a call; submit its job instead", name)
-	case len(key) > maxKeyBytes:
-		return wire.Firing{}, wire.Invalidf("Idempotency-Key", "is over the limit of %d bytes", maxKeyBytes)
-	case len(call.InputList) > spec.MaxListItems:
-		return wire.Firing{}, wire.Invalidf("input_list", "has %d items, over the limit of %d in a list", len(call.InputList), spec.MaxListItems)
+	}
+	if err := cmp.Or(checkKey(key), checkList("input_list", call.InputList)); err != nil {
+		return wire.Firing{}, err
 	}
 	firing := s.eventFiring(name, wire.ByWebhook, "called by "+caller.User, call.InputList, caller.User, cmp.Or(key, rand.Text()))
 	firing.Fingerprint = s.fingerprint(call)
@@ -61,7 +59,7 @@ func (s *Service) Fire(ctx context.Context, caller access.Caller, name string, c
 		case first != "":
 			return wire.Conflictf("this Idempotency-Key has fired the trigger %s already, with another body", name)
 		}
-		if err := s.config.Triggers.Offer(ctx, tx, name, []store.Firing{firing}); err != nil {
+		if err := s.triggers.Offer(ctx, tx, name, []store.Firing{firing}); err != nil {
 			return err
 		}
 		return auditTrigger(ctx, tx, caller, "fire", entry, "")
@@ -86,7 +84,7 @@ func (s *Service) eventFiring(name string, source wire.Source, cause string, inp
 
 func (s *Service) awaitOutcome(ctx context.Context, name, key string) (store.Firing, error) {
 	for patience := time.After(firingPatience); ; {
-		turned := s.config.Triggers.Turned()
+		turned := s.triggers.Turned()
 		firing, err := s.store.FiringByKey(ctx, name, key)
 		if err != nil || firing.Outcome != wire.FiringPending {
 			return firing, err

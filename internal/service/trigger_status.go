@@ -15,15 +15,8 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-const maxPauseReasonBytes = 1000
-
 func (s *Service) findTrigger(ctx context.Context, caller access.Caller, privilege, name string) (catalog.View, *catalog.Entry, error) {
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return view, nil, err
-	}
-	entry, err := s.find(ctx, caller, view, privilege, spec.Ref{Kind: spec.Triggers, Name: name})
-	return view, entry, err
+	return s.findFresh(ctx, caller, privilege, spec.Ref{Kind: spec.Triggers, Name: name})
 }
 
 func oneState(states []store.TriggerState, err error) (store.TriggerState, error) {
@@ -35,7 +28,7 @@ func oneState(states []store.TriggerState, err error) (store.TriggerState, error
 
 // changeTrigger runs a transaction with a trigger's state locked.
 func (s *Service) changeTrigger(ctx context.Context, name string, change func(*store.Tx, store.TriggerState) error) error {
-	defer s.config.Triggers.Wake()
+	defer s.triggers.Wake()
 	return s.store.InTx(ctx, func(tx *store.Tx) error {
 		state, err := oneState(tx.LockTriggerStates(ctx, name))
 		if err != nil {
@@ -82,6 +75,25 @@ func (s *Service) TriggerStatuses(ctx context.Context, caller access.Caller, fil
 	return page, err
 }
 
+// NextToFire lists the readable triggers whose times come first. It has paused ones too, since a trigger
+// that will miss its time is worth seeing.
+func (s *Service) NextToFire(ctx context.Context, caller access.Caller, count int) (next []wire.TriggerStatus, err error) {
+	view := s.catalog.Current()
+	var among []string
+	if !s.allows(caller, access.Read, access.Object{Kind: spec.Triggers}) {
+		if among = s.ReadableNames(caller, spec.Triggers, math.MaxInt); among == nil {
+			return nil, nil
+		}
+	}
+	states, err := s.store.NextTriggerStates(ctx, among, count)
+	for _, state := range states {
+		if entry := view.Entry(spec.Triggers, state.Name); entry.Live() {
+			next = append(next, trigger.Status(entry, state, s.store.Now()))
+		}
+	}
+	return next, err
+}
+
 func (s *Service) statusesOf(ctx context.Context, entries []*catalog.Entry) ([]wire.TriggerStatus, error) {
 	names, place := make([]string, len(entries)), map[string]int{}
 	for i, entry := range entries {
@@ -122,8 +134,8 @@ func (s *Service) SetPaused(ctx context.Context, caller access.Caller, name stri
 	if err != nil {
 		return wire.TriggerStatus{}, err
 	}
-	if len(reason) > maxPauseReasonBytes {
-		return wire.TriggerStatus{}, wire.Invalidf("reason", "is over the limit of %d bytes", maxPauseReasonBytes)
+	if err := checkLength("reason", reason, maxReasonBytes); err != nil {
+		return wire.TriggerStatus{}, err
 	}
 	err = s.changeTrigger(ctx, name, func(tx *store.Tx, state store.TriggerState) error {
 		if paused == (state.PausedBy != "") {

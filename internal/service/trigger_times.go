@@ -8,6 +8,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/schedule"
 	"github.com/tejun-scheduler/tejun/internal/store"
+	"github.com/tejun-scheduler/tejun/internal/trigger"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -38,7 +39,7 @@ func (s *Service) PreviewSchedule(ctx context.Context, caller access.Caller, raw
 			return wire.Times{}, err
 		}
 	}
-	compiled, err := s.config.Triggers.Schedule(view, t, s.horizonStart(horizon))
+	compiled, err := s.triggers.Schedule(view, t, s.horizonStart(horizon))
 	if err != nil {
 		return wire.Times{}, err
 	}
@@ -47,19 +48,23 @@ func (s *Service) PreviewSchedule(ctx context.Context, caller access.Caller, raw
 
 // TriggerTimes lists the times of a saved trigger's schedule, whether or not it is enabled or paused.
 func (s *Service) TriggerTimes(ctx context.Context, caller access.Caller, name string, horizon wire.Horizon) (wire.Times, error) {
-	view, entry, err := s.findTrigger(ctx, caller, access.Read, name)
-	if err != nil {
-		return wire.Times{}, err
-	}
-	state, err := oneState(s.store.TriggerStates(ctx, name))
-	if err != nil {
-		return wire.Times{}, err
-	}
-	compiled, err := s.config.Triggers.Schedule(view, entry.Definition().(*spec.Trigger), state.Anchor)
+	compiled, err := s.savedSchedule(ctx, caller, name)
 	if err != nil {
 		return wire.Times{}, err
 	}
 	return s.timesWithin(compiled, horizon), nil
+}
+
+func (s *Service) savedSchedule(ctx context.Context, caller access.Caller, name string) (*schedule.Schedule, error) {
+	view, entry, err := s.findTrigger(ctx, caller, access.Read, name)
+	if err != nil {
+		return nil, err
+	}
+	state, err := oneState(s.store.TriggerStates(ctx, name))
+	if err != nil {
+		return nil, err
+	}
+	return s.triggers.Schedule(view, trigger.Definition(entry), state.Anchor)
 }
 
 func (s *Service) horizonStart(horizon wire.Horizon) time.Time {
@@ -98,16 +103,16 @@ func (s *Service) Backfill(ctx context.Context, caller access.Caller, name strin
 	if err != nil {
 		return result, err
 	}
-	t := entry.Definition().(*spec.Trigger)
+	t := trigger.Definition(entry)
 	if !t.Timed() {
 		return result, wire.Conflictf("the trigger %s fires on events, so it has no times to backfill", name)
 	}
 	err = s.changeTrigger(ctx, name, func(tx *store.Tx, state store.TriggerState) error {
-		compiled, err := s.config.Triggers.Schedule(view, t, state.Anchor)
+		compiled, err := s.triggers.Schedule(view, t, state.Anchor)
 		if err != nil {
 			return err
 		}
-		missing, done, err := s.config.Triggers.Backfill(ctx, tx, state, compiled, request, caller.User)
+		missing, done, err := s.triggers.Backfill(ctx, tx, state, compiled, request, caller.User)
 		if result = (wire.Backfilled{Times: timesOf(compiled, missing), AlreadyRun: done}); err != nil || request.DryRun {
 			return err
 		}

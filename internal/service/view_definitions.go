@@ -6,6 +6,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // Readable returns a live definition that the caller may read, or nil. It does no I/O and audits
@@ -23,21 +24,25 @@ func (s *Service) AllReadable(ctx context.Context, caller access.Caller, kind sp
 	if err != nil {
 		return nil, err
 	}
-	for entry := range view.After(kind, "") {
-		if view.Policy().Allows(caller, access.Read, entry.Object()) {
-			all = append(all, entry.Definition())
-		}
+	for entry := range listed(view, caller, kind, wire.DefinitionFilter{}) {
+		all = append(all, entry.Definition())
 	}
 	return all, nil
 }
 
+// ReadableNames lists the first names of a kind that the caller may read. It does no I/O.
+func (s *Service) ReadableNames(caller access.Caller, kind spec.Kind, most int) (names []string) {
+	for entry := range listed(s.catalog.Current(), caller, kind, wire.DefinitionFilter{}) {
+		if names = append(names, entry.Name); len(names) == most {
+			break
+		}
+	}
+	return names
+}
+
 // ParsedDefinition is Definition for a caller in this process.
 func (s *Service) ParsedDefinition(ctx context.Context, caller access.Caller, ref spec.Ref) (spec.Definition, error) {
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	entry, err := s.find(ctx, caller, view, access.Read, ref)
+	_, entry, err := s.findFresh(ctx, caller, access.Read, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +52,8 @@ func (s *Service) ParsedDefinition(ctx context.Context, caller access.Caller, re
 // Submittable lists the parameters that a submission of a job or a job set can give: its own, then
 // those of the jobs and sets within it that no step binds.
 func (s *Service) Submittable(ctx context.Context, caller access.Caller, ref spec.Ref) ([]spec.Parameter, error) {
-	view, err := s.catalog.Fresh(ctx)
+	view, _, err := s.findFresh(ctx, caller, access.Execute, ref)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := s.find(ctx, caller, view, access.Execute, ref); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(openParameters(view, ref, map[spec.Ref][]spec.Parameter{}), func(p spec.Parameter) bool { return p.ReadOnly }), nil

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/access"
 	"github.com/tejun-scheduler/tejun/internal/schedule"
-	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // TimesInDay is the most fire times that a Day lists: one a minute.
@@ -21,15 +20,7 @@ type Day struct {
 
 // TriggerMonth lists the days of a month with the times at which a trigger's schedule fires.
 func (s *Service) TriggerMonth(ctx context.Context, caller access.Caller, name string, year int, month time.Month) (days []Day, err error) {
-	view, entry, err := s.findTrigger(ctx, caller, access.Read, name)
-	if err != nil {
-		return nil, err
-	}
-	state, err := oneState(s.store.TriggerStates(ctx, name))
-	if err != nil {
-		return nil, err
-	}
-	compiled, err := s.config.Triggers.Schedule(view, entry.Definition().(*spec.Trigger), state.Anchor)
+	compiled, err := s.savedSchedule(ctx, caller, name)
 	if err != nil {
 		return nil, err
 	}

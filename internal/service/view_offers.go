@@ -44,19 +44,19 @@ func (s *Service) Offer(ctx context.Context, caller access.Caller, id int64) (Of
 	if err != nil {
 		return Offer{}, err
 	}
-	shown, err := s.show(ctx, caller, []store.StoredRequest{*request})
-	return s.offerOf(caller, request, shown[0]), err
+	return s.offerOf(ctx, caller, request)
 }
 
-func (s *Service) offerOf(caller access.Caller, request *store.StoredRequest, shown wire.Request) Offer {
+func (s *Service) offerOf(ctx context.Context, caller access.Caller, request *store.StoredRequest) (Offer, error) {
+	shown, err := s.showExplained(ctx, caller, []store.StoredRequest{*request})
 	offer := Offer{
-		Request: shown, Operations: s.operationsOn(caller, request),
+		Request: shown[0], Operations: s.operationsOn(caller, request),
 		MaySteer: s.mayOperate(caller, request, wire.Restart, wire.Options{Definitions: "current"}),
 	}
 	if problem := s.approvalProblem(caller, request); problem != nil && request.ApprovalRole() != "" {
 		offer.Objection = problem.Detail
 	}
-	return offer
+	return offer, err
 }
 
 // operationsOn lists the operations that suit a request's state and that the caller may use.
@@ -75,6 +75,6 @@ func (s *Service) operationsOn(caller access.Caller, request *store.StoredReques
 
 func (s *Service) mayOperate(caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options) bool {
 	return !slices.ContainsFunc(privilegesFor(caller, request, operation, options), func(privilege string) bool {
-		return !s.catalog.Current().Policy().Allows(caller, privilege, runObject(request.Header, request.Category))
+		return !s.allows(caller, privilege, runObject(request.Header, request.Category))
 	})
 }

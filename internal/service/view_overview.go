@@ -40,19 +40,10 @@ type Glance struct {
 // glance is a Glance as it is stored.
 type glance struct{ run, step store.StoredRequest }
 
-func statesWhere(test func(spec.State) bool) (states []string) {
-	for _, state := range spec.States {
-		if test(state) {
-			states = append(states, string(state))
-		}
-	}
-	return states
-}
-
 var (
-	failedStates     = statesWhere(func(s spec.State) bool { return s.Failed() || s == spec.Expired })
-	unfinishedStates = statesWhere(func(s spec.State) bool { return !s.Ended() })
-	busyStates       = statesWhere(func(s spec.State) bool { return !s.Ended() && s != spec.Ready })
+	failedStates     = stateNames(spec.FailedStates)
+	unfinishedStates = stateNames(spec.UnfinishedStates)
+	busyStates       = stateNames(spec.StatesWhere(func(s spec.State) bool { return !s.Ended() && s != spec.Ready }))
 )
 
 // Overview says what has failed, what waits and what runs.
@@ -166,7 +157,7 @@ func (s *Service) showGlances(ctx context.Context, caller access.Caller, glances
 	for _, g := range glances[:min(len(glances), GlancesListed)] {
 		stored = append(stored, g.run, g.step)
 	}
-	shown, err := s.show(ctx, caller, stored)
+	shown, err := s.showExplained(ctx, caller, stored)
 	list := make([]Glance, len(stored)/2)
 	for i := range list {
 		subject := &glances[i].run

@@ -58,15 +58,20 @@ func (s *Service) ViewRun(ctx context.Context, caller access.Caller, id int64, c
 	if view.Outline.Requests, err = s.show(ctx, caller, stored); err != nil {
 		return nil, err
 	}
-	view.Root = s.offerOf(caller, root, view.Outline.Requests[0])
+	if view.Root, err = s.offerOf(ctx, caller, root); err != nil {
+		return nil, err
+	}
 	if err := s.addCauses(ctx, caller, view); err != nil {
 		return nil, err
 	}
-	switch view.Step = view.Root; {
-	case step != root:
-		view.Step, err = s.Offer(ctx, caller, id)
-	case !chosen && len(view.Causes) > 0:
-		view.Step = view.Causes[0]
+	if step == root && !chosen && len(view.Causes) > 0 {
+		step, err = s.findRequest(ctx, caller, view.Causes[0].ID)
+	}
+	if err == nil {
+		err = s.inherit(ctx, step.Record)
+	}
+	if err == nil {
+		view.Step, err = s.offerOf(ctx, caller, step)
 	}
 	if err == nil {
 		view.Chain, err = s.chainOf(ctx, caller, root)
@@ -94,9 +99,6 @@ func (s *Service) addCauses(ctx context.Context, caller access.Caller, view *Run
 		offer, err := s.Offer(ctx, caller, cause.ID)
 		if err != nil {
 			return err
-		}
-		if offer.State == cause.State {
-			offer.Reason = cause.Reason // it also says why a READY task has no slot
 		}
 		view.Causes = append(view.Causes, offer)
 	}

@@ -125,7 +125,7 @@ func (d *Dispatcher) give(ctx context.Context, actor string, o order) error {
 		return d.Scheduler.Release(ctx, o.run, o.reason)
 	}
 	_, err := d.Scheduler.Operate(ctx, o.run, o.run, o.operation, actor, o.reason, "")
-	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status == http.StatusConflict {
+	if wire.RefusalWith(err, http.StatusConflict) != nil {
 		return nil // it has ended, or been resumed, meanwhile
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 )
 
 // OnSave keeps triggers' states in step with their definitions and calendars, in the transaction that saves one.
+// previous is nil for a new name, saved may be retired or gone, and view is from before the change.
 func (d *Dispatcher) OnSave(ctx context.Context, tx *store.Tx, view catalog.View, previous, saved *catalog.Entry) error {
 	switch {
 	case saved.Kind == spec.Triggers:

@@ -2,7 +2,6 @@ package trigger
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -209,7 +208,7 @@ func (t *turn) submit(f *store.Firing, demand schedule.Demand) error {
 	}
 	t.admitted++
 	id, err := t.admit(wire.Submission{Runnable: t.trigger.Runnable, Inputs: t.trigger.Inputs, InputList: f.Input, BusinessDate: f.BusinessDate}, origin)
-	if problem, refused := errors.AsType[*wire.Problem](err); refused && problem.Status < http.StatusInternalServerError {
+	if problem := wire.Refusal(err); problem != nil && problem.Status < http.StatusInternalServerError {
 		f.Outcome, f.Reason = wire.FiringRefused, store.Text(problem.Detail)
 		return nil
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,13 +19,11 @@ var errStopping = wire.Problemf(http.StatusServiceUnavailable, "this server is s
 
 // fail answers a call with an error. Only a refusal's own words reach the caller.
 func (s *Server) fail(c *call, err error) {
-	problem, refused := errors.AsType[*wire.Problem](err)
+	problem := wire.Refusal(err)
 	switch {
-	case refused:
+	case problem != nil:
 	case errors.Is(err, context.Canceled) || c.Request.Context().Err() != nil:
-		if problem, refused = errors.AsType[*wire.Problem](context.Cause(c.ctx)); !refused {
-			problem = errStopping
-		}
+		problem = cmp.Or(wire.Refusal(context.Cause(c.ctx)), errStopping)
 	case service.Unavailable(err):
 		problem = wire.Problemf(http.StatusServiceUnavailable, "the database is not available; try again")
 		s.outageLog.Do(func() { s.log.Warn("the database is not available", "error", err) })
@@ -47,9 +46,4 @@ func writeProblem(c *gin.Context, problem *wire.Problem) {
 	}
 	body, _ := json.Marshal(problem) // texts and a number always encode
 	writeBody(c, problem.Status, problemType, body)
-}
-
-func hasStatus(err error, status int) bool {
-	problem, refused := errors.AsType[*wire.Problem](err)
-	return refused && problem.Status == status
 }

@@ -59,15 +59,20 @@ func (s *Server) requestRoutes() {
 			return s.service.Explain(c.ctx, c.caller, id)
 		}))
 
+	add(s, route{Method: http.MethodGet, Path: "/v1/requests/{id}/outline", Summary: "Get as much of a request's tree as fits a screen"},
+		onRequest(func(c *call, id int64, query wire.OutlineQuery) (wire.Outline, error) {
+			return s.service.Outline(c.ctx, c.caller, id, query)
+		}))
+
 	add(s, route{Method: http.MethodPost, Path: "/v1/requests/{id}/restart-preview", Summary: "Say what a restart would run and keep"},
 		onRequest(func(c *call, id int64, options wire.Options) (wire.Preview, error) {
 			return s.service.PreviewRestart(c.ctx, c.caller, id, options)
 		}))
 
 	for _, operation := range wire.Operations {
-		r := route{Method: http.MethodPost, Path: "/v1/requests/{id}/" + string(operation), Summary: operationSummaries[operation]}
-		if operation.StartsRun() {
-			r.Headers = keyHeader
+		r := route{Method: http.MethodPost, Path: "/v1/requests/{id}/" + string(operation), Summary: operationSummaries[operation], Headers: keyHeader}
+		if !operation.StartsRun() {
+			r.Headers = map[string]string{idempotencyKey: "A call that repeats a key changes nothing, and gets the request as it is now."}
 		}
 		add(s, r, onRequest(func(c *call, id int64, options wire.Options) (wire.Request, error) {
 			return s.service.Operate(c.ctx, c.caller, id, operation, options, c.GetHeader(idempotencyKey))

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -30,7 +29,6 @@ type route struct {
 	Path    string // with parameters in braces: /v1/jobs/{name}
 	Summary string
 	Who     audience
-	Status  int               // of a success. Default: 200, or 204 if the reply is none
 	Headers map[string]string // the request headers that it reads, and what each means
 	MaxBody int64             // default: spec.MaxBodyBytes
 
@@ -78,11 +76,9 @@ func add[In, Out any](s *Server, r route, handle func(c *call, in In) (Out, erro
 	})
 }
 
+// status is that of a success.
 func (r route) status() int {
-	switch {
-	case r.Status != 0:
-		return r.Status
-	case r.Reply == nil:
+	if r.Reply == nil {
 		return http.StatusNoContent
 	}
 	return http.StatusOK
@@ -145,35 +141,4 @@ func (s *Server) admit(c *call) (err error) {
 		return nil
 	}
 	return s.service.Deny(c.ctx, c.caller, c.route.Method+" "+c.route.Path, problem)
-}
-
-// recheckInterval is how often a long call's token is looked at again, which costs no query.
-const recheckInterval = 500 * time.Millisecond
-
-// prolong lifts a call's time limit, and has its context end with the server or with its token.
-func (s *Server) prolong(c *call) (done func()) {
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // a test's recorder has none
-	ctx, cancel := context.WithCancelCause(c.ctx)
-	c.ctx = ctx
-	token, from, interval := c.bearer(), c.Request.RemoteAddr, recheckInterval
-	if c.route.Recheck != 0 {
-		interval = c.route.Recheck
-	}
-	go func() {
-		recheck := time.NewTicker(interval)
-		defer recheck.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-s.stopping.Done():
-				cancel(errStopping)
-			case <-recheck.C:
-				if _, err := s.service.Authenticate(ctx, token, from); hasStatus(err, http.StatusUnauthorized) {
-					cancel(err)
-				}
-			}
-		}
-	}()
-	return func() { cancel(nil) }
 }

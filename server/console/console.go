@@ -71,6 +71,8 @@ func (c *Console) Mount(r gin.IRouter) {
 	r.POST("/triggers/:name/pause", c.private(pause))
 	r.GET("/triggers/:name/backfill", c.private(confirmBackfill))
 	r.POST("/triggers/:name/backfill", c.private(backfill))
+	r.GET("/triggers/:name/fire", c.private(func(v *visit) error { return confirmFire(v, nil) }))
+	r.POST("/triggers/:name/fire", c.private(fire))
 
 	r.GET("/agents", c.private(listAgents))
 	r.GET("/locks", c.private(listLocks))

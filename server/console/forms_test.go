@@ -1,11 +1,13 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/tejun-scheduler/tejun/internal/node"
 	"github.com/tejun-scheduler/tejun/internal/node/nodetest"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -18,7 +20,7 @@ func TestCrossSitePostsDoNothing(t *testing.T) {
 	run := start(s.Caller, `{"job":"load","hold":true}`)
 	v := signedIn(s.Caller)
 	audit := s.Call("GET /v1/audit", "").Body
-	for _, path := range []string{"/definitions/jobs/load/submit", runPage(run) + "/cancel", "/triggers/load/pause", "/triggers/load/backfill", "/sign-out", "/preferences"} {
+	for _, path := range []string{"/definitions/jobs/load/submit", runPage(run) + "/cancel", "/triggers/load/pause", "/triggers/load/backfill", "/triggers/load/fire", "/sign-out", "/preferences"} {
 		for _, header := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}} {
 			v.post(path, url.Values{"paused": {"true"}}, header...).want(http.StatusForbidden, "another site")
 		}
@@ -103,6 +105,62 @@ func TestTriggerForms(t *testing.T) {
 	v.post("/triggers/load/backfill", url.Values{"from": {"2024-01-01"}, "to": {"2024-12-31"}}).want(http.StatusOK, "2024-02-29")
 	v.post("/triggers/load/pause", url.Values{"paused": {"true"}, "reason": {"an audit"}}).want(http.StatusOK, "Paused by admin", "an audit")
 	v.post("/triggers/load/pause", nil).want(http.StatusOK).lacks("Paused by")
+}
+
+func TestFireForm(t *testing.T) {
+	s := startSite(t)
+	s.Define("jobs/load", `"noop":{}`)
+	s.Define("triggers/upload", `"job":"load","webhook":{}`)
+	const page = "/triggers/upload"
+	reader, caller := signedIn(s.User("reader", "read on *")), signedIn(s.User("caller", "execute on triggers/upload"))
+	reader.get(page).want(http.StatusOK).lacks(page + "/fire")
+	reader.post(page+"/fire", nil).want(http.StatusForbidden)
+	caller.get(page).want(http.StatusOK, page+"/fire")
+	for range 2 {
+		caller.post(page+"/fire", url.Values{"key": {"once"}, "input_list": {"a.csv\r\nb.csv"}}).want(http.StatusOK, "called by caller").at(page)
+	}
+	if runs := nodetest.Read[wire.Page[wire.Request]](s.Call("GET /v1/requests", "")).Items; len(runs) != 1 || strings.Join(runs[0].InputList, "|") != "a.csv|b.csv" {
+		t.Errorf("the runs are %+v", runs)
+	}
+	s.Call("POST /v1/triggers/upload/pause", "").Want(http.StatusOK)
+	caller.post(page+"/fire", url.Values{"input_list": {"c.csv"}}).want(http.StatusConflict, "paused by admin", "c.csv")
+}
+
+func TestOverviewListsTheNextTimesThatMayBeRead(t *testing.T) {
+	s := nodetest.Start(t, node.Config{})
+	s.Define("jobs/load", `"noop":{}`)
+	for i := range 10 {
+		s.Define(fmt.Sprint("triggers/t", i), fmt.Sprintf(`"job":"load","repeat":{"count":1},"start_at":"%d-01-01T00:00:00Z"`, 2109-i))
+	}
+	s.Define("triggers/off", `"job":"load","enabled":false,"cron":"* * * * *","time_zone":"Asia/Tokyo"`)
+	admin := signedIn(s.Caller)
+	if html := admin.get("/").want(http.StatusOK, ">t9<", ">t2<").lacks(">t1<", ">off<").html; strings.Index(html, ">t9<") > strings.Index(html, ">t2<") {
+		t.Error("the first to fire is not first")
+	}
+	signedIn(s.User("reader", "read on triggers/t0")).get("/").want(http.StatusOK, ">t0<").lacks(">t9<")
+	admin.get("/triggers").want(http.StatusOK, "cron * * * * * (Asia/Tokyo)")
+}
+
+func TestAReadyTaskSaysThatNoAgentIsUp(t *testing.T) {
+	s := nodetest.Start(t, node.Config{})
+	s.Define("agents/idle", "")
+	s.Define("applications/default", `"agents":["idle"]`)
+	s.Define("jobs/load", `"noop":{}`)
+	run, v := start(s.Caller, `{"job":"load"}`), signedIn(s.Caller)
+	for _, path := range []string{"/", runPage(run)} {
+		v.get(path).want(http.StatusOK, "no agent process of the application default is up")
+	}
+}
+
+func TestAnOldVersionOpensByItsNumber(t *testing.T) {
+	s := nodetest.Start(t, node.Config{})
+	for i := range 55 {
+		s.Define("users/clerk", fmt.Sprintf(`"description":"Edit %d"`, i))
+	}
+	v := signedIn(s.Caller)
+	for _, version := range []int{55, 6, 5, 2} {
+		v.get(fmt.Sprint("/definitions/users/clerk/versions?version=", version)).want(http.StatusOK, fmt.Sprintf("from version %d to %d", version-1, version))
+	}
 }
 
 func TestLogPagesCoverTheLog(t *testing.T) {

@@ -45,10 +45,10 @@ func confirmOperation(v *visit, operation wire.Operation, problem *wire.Problem)
 	c.root = root.Request
 	if operation == wire.Restart && slices.Contains(c.Operations, operation) {
 		preview, err := v.service.PreviewRestart(v.ctx, v.caller, id, c.options)
-		if err != nil && refusal(err) == nil {
+		if err != nil && wire.Refusal(err) == nil {
 			return err
 		}
-		if c.problem = cmp.Or(problem, refusal(err)); err == nil {
+		if c.problem = cmp.Or(problem, wire.Refusal(err)); err == nil {
 			c.preview = &preview
 		}
 	}
@@ -69,7 +69,7 @@ func operate(v *visit, operation wire.Operation) error {
 		return wire.Invalidf("definitions", "is not one of pinned, current")
 	}
 	result, err := v.service.Operate(v.ctx, v.caller, id, operation, v.options(), v.field("key"))
-	if problem := refusal(err); problem != nil {
+	if problem := wire.Refusal(err); problem != nil {
 		return confirmOperation(v, operation, problem)
 	} else if err != nil {
 		return err

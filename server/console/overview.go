@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/service"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -26,42 +27,30 @@ func showOverview(v *visit) (err error) {
 	if o.Overview, err = v.service.Overview(v.ctx, v.caller); err != nil {
 		return err
 	}
-	recent, err := v.service.Requests(v.ctx, v.caller, wire.RequestFilter{Paging: wire.Paging{Limit: endingListed}, State: endedStates})
+	recent, err := v.service.Requests(v.ctx, v.caller, wire.RequestFilter{Paging: wire.Paging{Limit: endingListed}, State: spec.EndedStates})
 	if err != nil {
 		return err
 	}
-	triggers, err := allPages(func(paging wire.Paging) (wire.Page[wire.TriggerStatus], error) {
-		return v.service.TriggerStatuses(v.ctx, v.caller, wire.DefinitionFilter{Paging: paging})
-	})
-	if err != nil {
+	if o.next, err = v.service.NextToFire(v.ctx, v.caller, firesListed); err != nil {
 		return err
 	}
-	processes, err := allPages(func(paging wire.Paging) (wire.Page[wire.AgentProcess], error) {
-		return v.service.AgentProcesses(v.ctx, v.caller, paging)
-	})
+	processes, err := v.allProcesses()
 	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(recent.Items, func(a, b wire.Request) int { return b.EndedAt.Compare(a.EndedAt) })
-	o.recent, o.next = recent.Items, nextToFire(triggers)
+	o.recent = recent.Items
 	o.down, o.up = agentsDown(processes)
 	return v.show(overviewPage(v, o))
 }
 
-func allPages[T any](list func(wire.Paging) (wire.Page[T], error)) (all []T, err error) {
+func (v *visit) allProcesses() (all []wire.AgentProcess, err error) {
 	for paging := (wire.Paging{Limit: largestPage}); ; {
-		page, err := list(paging)
+		page, err := v.service.AgentProcesses(v.ctx, v.caller, paging)
 		if all, paging.Cursor = append(all, page.Items...), page.NextCursor; err != nil || paging.Cursor == "" {
 			return all, err
 		}
 	}
-}
-
-// nextToFire keeps paused triggers, since one that will miss its time is worth seeing.
-func nextToFire(triggers []wire.TriggerStatus) []wire.TriggerStatus {
-	triggers = slices.DeleteFunc(triggers, func(t wire.TriggerStatus) bool { return t.NextTime.IsZero() || t.State == "disabled" })
-	slices.SortStableFunc(triggers, func(a, b wire.TriggerStatus) int { return a.NextTime.Compare(b.NextTime) })
-	return head(triggers, firesListed)
 }
 
 // agentsDown returns the process last seen of each agent that has none up, and counts the other agents.

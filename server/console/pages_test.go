@@ -38,6 +38,7 @@ func openBank(t *testing.T, s *nodetest.Server) []sight {
 	}
 	s.Call("POST /v1/triggers/fx-rates/backfill", `{"from":"2026-12-03","to":"2026-12-30"}`).Want(http.StatusOK)
 	operator.Call("POST /v1/triggers/transfers/pause", `{"reason":"The clearing network is down for maintenance."}`).Want(http.StatusOK)
+	operator.Call("POST /v1/triggers/statement-upload/fire", "").Want(http.StatusOK)
 	controller.Call("POST /v1/requests", `{"job_set":"month-end-close"}`).Want(http.StatusForbidden)
 
 	backup := start(operator, `{"job":"ledger-backup"}`)
@@ -86,6 +87,9 @@ func openBank(t *testing.T, s *nodetest.Server) []sight {
 		{"triggers", "/triggers", "Last business day at 22:00"},
 		{"trigger", "/triggers/fx-rates?month=2027-01", "Closed"},
 		{"trigger-paused", "/triggers/transfers", "down for maintenance"},
+		{"fire", "/triggers/statement-upload/fire", "It fires once"},
+		{"trigger-webhook", "/triggers/statement-upload", "called by night-ops"},
+		{"stepset", "/definitions/stepsets/rotate", "on a failure"},
 		{"backfill", "/triggers/fx-rates/backfill?from=2026-12-01&to=2026-12-04", "2 already have a run"},
 		{"agents", "/agents", "never seen"},
 		{"locks", "/locks", "1 of 1 held · 1 waiting"},

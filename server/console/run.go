@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/flowchart"
 	"github.com/tejun-scheduler/tejun/internal/service"
@@ -93,7 +94,7 @@ func (v *visit) runBoxes(d runPageData) []chartBox {
 		case at >= 0:
 			child := d.Flow.Children[at]
 			boxes[i].look, boxes[i].note, boxes[i].url = lookOf(child), v.took(child), stepURL(child)
-			boxes[i].chosen = within(d.Step.Path, child.Path)
+			boxes[i].chosen = strings.HasPrefix(d.Step.Path+"/", child.Path+"/")
 		case set.Reused:
 			boxes[i].look, boxes[i].note = keptLook, ""
 		case set.State.Ended():
@@ -103,8 +104,4 @@ func (v *visit) runBoxes(d runPageData) []chartBox {
 		}
 	}
 	return boxes
-}
-
-func within(path, top string) bool {
-	return path == top || len(path) > len(top) && path[:len(top)+1] == top+"/"
 }

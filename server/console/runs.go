@@ -11,20 +11,14 @@ import (
 
 const rowsListed = 50
 
-var (
-	endedStates      = slices.DeleteFunc(slices.Clone(spec.States), func(s spec.State) bool { return !s.Ended() })
-	unfinishedStates = slices.DeleteFunc(slices.Clone(spec.States), spec.State.Ended)
-	failedStates     = []spec.State{spec.Error, spec.Aborted, spec.Expired}
-)
-
 // stateGroups are the filters that take one click.
 var stateGroups = []struct {
 	word   string
 	states []spec.State
 }{
 	{phrase("All"), nil},
-	{phrase("Unfinished"), unfinishedStates},
-	{phrase("Failed"), failedStates},
+	{phrase("Unfinished"), spec.UnfinishedStates},
+	{phrase("Failed"), spec.FailedStates},
 	{phrase("Warning"), []spec.State{spec.Warning}},
 	{phrase("Succeeded"), []spec.State{spec.Succeeded}},
 }
@@ -77,17 +71,11 @@ func listRuns(v *visit) error {
 		Application: v.field("application"), Category: v.field("category"), BusinessDate: v.field("business_date"),
 		Since: v.instant("since"), Until: v.instant("until"),
 	})
-	problem := refusal(err)
+	problem := wire.Refusal(err)
 	if err != nil && problem == nil {
 		return err
 	}
-	names := map[spec.Kind][]spec.Definition{}
-	for _, kind := range []spec.Kind{spec.JobSets, spec.Jobs, spec.Triggers, spec.Applications} {
-		if names[kind], err = v.service.AllReadable(v.ctx, v.caller, kind); err != nil {
-			return err
-		}
-	}
-	return v.showRefusal(problem, runsPage(v, runs, names, problem))
+	return v.showRefusal(problem, runsPage(v, runs, problem))
 }
 
 func listRequests(v *visit) error {

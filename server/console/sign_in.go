@@ -46,7 +46,7 @@ func (v *visit) authenticate() error {
 		return errSignedOut
 	}
 	caller, err := v.service.Authenticate(v.ctx, token, v.RemoteIP())
-	if problem := refusal(err); problem != nil && problem.Status == http.StatusUnauthorized || caller.Agent != "" {
+	if wire.RefusalWith(err, http.StatusUnauthorized) != nil || caller.Agent != "" {
 		v.setCookie(sessionCookie, "", -time.Second)
 		return errSignedOut
 	}
@@ -120,7 +120,7 @@ func followSignInLink(v *visit) error {
 
 func (v *visit) finishSignIn(next string, session wire.Token, err error) error {
 	next = firstPage(next, v.cookie(returnCookie))
-	if problem := refusal(err); problem != nil {
+	if problem := wire.Refusal(err); problem != nil {
 		return v.showRefusal(problem, signInPage(v, next, problem))
 	} else if err != nil {
 		return err

@@ -111,7 +111,7 @@ func submit(v *visit) error {
 	if err == nil {
 		root, err = v.service.Submit(v.ctx, v.caller, submission, v.field("key"))
 	}
-	if problem := refusal(err); problem != nil {
+	if problem := wire.Refusal(err); problem != nil {
 		return showSubmitForm(v, problem)
 	} else if err != nil {
 		return err

@@ -62,11 +62,20 @@ func showTrigger(v *visit) error {
 	return v.show(triggerPage(v, d))
 }
 
-// rule says in a few words when a trigger fires.
+// rule says in a few words when a trigger fires, and by whose clock if that is not the viewer's.
 func (v *visit) rule(name string) string {
-	switch t, _ := v.service.Readable(v.caller, triggerRef(name)).(*spec.Trigger); {
+	t, _ := v.service.Readable(v.caller, triggerRef(name)).(*spec.Trigger)
+	switch {
 	case t == nil:
 		return ""
+	case t.Timed() && t.Repeat == nil && t.TimeZone != v.zone.String():
+		return v.ruleOf(t) + " (" + t.TimeZone + ")"
+	}
+	return v.ruleOf(t)
+}
+
+func (v *visit) ruleOf(t *spec.Trigger) string {
+	switch {
 	case t.Cron != "":
 		return "cron " + t.Cron
 	case t.Repeat != nil && t.Repeat.Interval == "":
@@ -99,43 +108,4 @@ func (p preferences) businessDayRule(rule *spec.BusinessDay) string {
 
 func (v *visit) isToday(day service.Day) bool {
 	return schedule.NewDate(day.Noon.Date()) == schedule.NewDate(v.now.In(day.Noon.Location()).Date())
-}
-
-func confirmPause(v *visit) error {
-	status, err := v.service.TriggerStatus(v.ctx, v.caller, v.Param("name"))
-	if err != nil {
-		return err
-	}
-	return v.show(pausePage(v, status))
-}
-
-func pause(v *visit) error {
-	if _, err := v.service.SetPaused(v.ctx, v.caller, v.Param("name"), v.field("paused") == "true", v.field("reason")); err != nil {
-		return err
-	}
-	return v.goTo(triggerURL(v.Param("name")))
-}
-
-func confirmBackfill(v *visit) error {
-	name := v.Param("name")
-	if _, err := v.service.TriggerStatus(v.ctx, v.caller, name); err != nil {
-		return err
-	}
-	if v.field("from") == "" {
-		return v.show(backfillPage(v, name, nil, nil))
-	}
-	planned, err := v.service.Backfill(v.ctx, v.caller, name, wire.Backfill{From: v.field("from"), To: v.field("to"), DryRun: true})
-	if problem := refusal(err); problem != nil {
-		return v.show(backfillPage(v, name, nil, problem))
-	} else if err != nil {
-		return err
-	}
-	return v.show(backfillPage(v, name, &planned, nil))
-}
-
-func backfill(v *visit) error {
-	if _, err := v.service.Backfill(v.ctx, v.caller, v.Param("name"), wire.Backfill{From: v.field("from"), To: v.field("to")}); err != nil {
-		return err
-	}
-	return v.goTo(triggerURL(v.Param("name")))
 }

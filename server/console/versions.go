@@ -30,13 +30,21 @@ func showVersions(v *visit) error {
 		return err
 	}
 	var d versionsData
-	if d.Page, err = v.service.Versions(v.ctx, v.caller, ref, v.paging()); err != nil {
-		return err
+	// The audit log links to a version by its number, which may be on any page.
+	wanted, paging := v.offset("version"), v.paging()
+	for {
+		if d.Page, err = v.service.Versions(v.ctx, v.caller, ref, paging); err != nil {
+			return err
+		}
+		reached := len(d.Items) > 0 && (wanted < 0 || d.Items[len(d.Items)-1].Version <= wanted)
+		if paging.Cursor = d.NextCursor; reached || paging.Cursor == "" {
+			break
+		}
 	}
 	if len(d.Items) == 0 {
 		return wire.NotFound("version of", ref)
 	}
-	at := max(slices.IndexFunc(d.Items, func(version wire.Version) bool { return version.Version == v.offset("version") }), 0)
+	at := max(slices.IndexFunc(d.Items, func(version wire.Version) bool { return version.Version == wanted }), 0)
 	older := d.Items[at+1:]
 	if len(older) == 0 && d.NextCursor != "" {
 		page, err := v.service.Versions(v.ctx, v.caller, ref, wire.Paging{Limit: 1, Cursor: d.NextCursor})

@@ -3,8 +3,9 @@ package console
 import (
 	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -45,14 +46,23 @@ func (c *Console) open(page func(*visit) error) gin.HandlerFunc {
 		defer cancel()
 		v := &visit{Context: g, Console: c, ctx: ctx, now: c.service.Now()}
 		v.readPreferences()
-		err := v.admit()
-		if err == nil {
-			err = page(v)
-		}
-		if err != nil {
+		if err := v.serve(page); err != nil {
 			v.fail(err)
 		}
 	}
+}
+
+// serve turns a panic into an error, so that the viewer gets a page and the log gets the cause.
+func (v *visit) serve(page func(*visit) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := v.admit(); err != nil {
+		return err
+	}
+	return page(v)
 }
 
 // private makes the handler of a page for those who are signed in.
@@ -111,15 +121,9 @@ func (v *visit) goTo(location string) error {
 	return nil
 }
 
-// refusal returns the problem that an error is, or nil.
-func refusal(err error) *wire.Problem {
-	problem, _ := errors.AsType[*wire.Problem](err)
-	return problem
-}
-
 // fail answers with an error. Only a refusal's own words reach the viewer.
 func (v *visit) fail(err error) {
-	problem := refusal(err)
+	problem := wire.Refusal(err)
 	switch {
 	case v.Writer.Written():
 		panic(http.ErrAbortHandler) // so that the browser does not take a part for the whole

@@ -64,6 +64,10 @@ var firingLooks = map[wire.Outcome]look{
 	wire.FiringRefused:   {phrase("Refused"), "cross", "bad"},
 }
 
+var sourceWords = map[wire.Source]string{
+	wire.ByBackfill: phrase("backfill"), wire.ByRun: phrase("after a run"), wire.ByFile: phrase("file"), wire.ByWebhook: phrase("webhook"),
+}
+
 var agentLooks = map[string]look{
 	"up":   {phrase("Up"), "check", "good"},
 	"down": {phrase("Down"), "cross", "bad"},

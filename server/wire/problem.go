@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -17,6 +18,20 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string { return p.Detail }
+
+// Refusal returns the problem that an error is or wraps, or nil.
+func Refusal(err error) *Problem {
+	problem, _ := errors.AsType[*Problem](err)
+	return problem
+}
+
+// RefusalWith is Refusal for the problems of one status.
+func RefusalWith(err error, status int) *Problem {
+	if problem := Refusal(err); problem != nil && problem.Status == status {
+		return problem
+	}
+	return nil
+}
 
 // Problemf makes a problem with an HTTP status.
 func Problemf(status int, format string, args ...any) *Problem {
