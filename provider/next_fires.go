@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -147,7 +146,7 @@ func scheduleOf(kind spec.Kind, value tftypes.Value) (doc shape.Document, known 
 		delete(doc, field.Name)
 	}
 	return doc, value.IsKnown() && !slices.ContainsFunc(unknown, func(location string) bool {
-		_, kept := doc[location[:strings.IndexAny(location+".", ".[")]]
+		_, kept := doc[spec.FirstAttribute(location)]
 		return kept
 	})
 }

@@ -93,7 +93,7 @@ func (r *runAction) run(ctx context.Context, run runAttributes, say func(format 
 		return root, fmt.Errorf("run %d has not ended after %s, and goes on. See: tejun why %[1]d", root.ID, run.WaitTimeout)
 	case err != nil:
 		return root, fmt.Errorf("run %d goes on, but its result is not known: %w", root.ID, err)
-	case ended.State != spec.Succeeded && ended.State != spec.Warning:
+	case !ended.State.Passed():
 		return ended, explain(ctx, server, ended)
 	}
 	say("Run %d ended %s", ended.ID, ended.State)

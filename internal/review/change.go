@@ -91,7 +91,7 @@ func compare(at string, before, after any) []Difference {
 		if strings.HasPrefix(key, "[") {
 			differences = append(differences, compare(at+key, old[key], now[key])...)
 		} else {
-			differences = append(differences, compare(within(at, key), old[key], now[key])...)
+			differences = append(differences, compare(spec.Within(at, key), old[key], now[key])...)
 		}
 	}
 	return differences
@@ -112,7 +112,7 @@ func members(value any) (document, bool) {
 			}
 			key := fmt.Sprintf("[%s]", identity(item, i))
 			if keyed[key] != nil {
-				key = itemAt("", i)
+				key = spec.ItemAt("", i)
 			}
 			keyed[key] = item
 		}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -101,7 +100,7 @@ func (c *converter) convert(t reflect.Type, value any, m marks, at string) any {
 	case t.Kind() == reflect.Slice && isList:
 		items := make([]any, len(list))
 		for i, item := range list {
-			items[i] = c.convert(t.Elem(), item, m.at(i), itemAt(at, i))
+			items[i] = c.convert(t.Elem(), item, m.at(i), spec.ItemAt(at, i))
 		}
 		return items
 	}
@@ -123,7 +122,7 @@ func (c *converter) object(t reflect.Type, object document, m marks, at string) 
 		if value == nil && member(m.unknown, field.hclName) != true {
 			continue
 		}
-		converted := c.convert(field.Type, value, m.at(field.hclName), within(at, field.Name))
+		converted := c.convert(field.Type, value, m.at(field.hclName), spec.Within(at, field.Name))
 		if list, isList := converted.([]any); !isList || len(list) > 0 {
 			doc[field.Name] = converted
 		}
@@ -139,7 +138,7 @@ func (c *converter) dictionary(t reflect.Type, object document, m marks, at stri
 			if doc[key] != nil {
 				continue
 			}
-			if converted := c.convert(t.Elem(), object[key], m.at(key), within(at, key)); converted != nil {
+			if converted := c.convert(t.Elem(), object[key], m.at(key), spec.Within(at, key)); converted != nil {
 				doc[key] = converted
 			}
 		}
@@ -177,14 +176,5 @@ func listFields(t reflect.Type) {
 		}
 	}
 }
-
-func within(parent, name string) string {
-	if parent == "" {
-		return name
-	}
-	return parent + "." + name
-}
-
-func itemAt(parent string, i int) string { return parent + "[" + strconv.Itoa(i) + "]" }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

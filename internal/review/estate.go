@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -71,7 +70,7 @@ func (v *version) stepAt(location string) string {
 // veiledIn reports whether any part of one of some attributes is veiled.
 func (v *version) veiledIn(attributes ...string) bool {
 	for at := range v.veils {
-		if top := at[:strings.IndexAny(at+".", ".[")]; top == "" || slices.Contains(attributes, top) {
+		if top := spec.FirstAttribute(at); top == "" || slices.Contains(attributes, top) {
 			return true
 		}
 	}

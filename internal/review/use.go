@@ -47,14 +47,14 @@ func eachUse(t reflect.Type, value any, kind, at string, visit func(kind string,
 	case value == nil:
 	case isList && t.Kind() == reflect.Slice:
 		for i, item := range list {
-			eachUse(t.Elem(), item, kind, itemAt(at, i), visit)
+			eachUse(t.Elem(), item, kind, spec.ItemAt(at, i), visit)
 		}
 	case kind != "":
 		visit(kind, value, at)
 	default:
 		for _, field := range fieldsOf(t) {
 			if inner := member(value, field.Name); inner != nil {
-				eachUse(field.Type, inner, useKind(t, field), within(at, field.Name), visit)
+				eachUse(field.Type, inner, useKind(t, field), spec.Within(at, field.Name), visit)
 			}
 		}
 	}

@@ -75,7 +75,7 @@ func (c *checker) atMostOne(at string, object any, names ...string) string {
 		return found[0]
 	}
 	if len(found) > 1 {
-		c.failf(within(at, found[1]), "cannot be given with %s; give only one of %s", found[0], either(names))
+		c.failf(Within(at, found[1]), "cannot be given with %s; give only one of %s", found[0], either(names))
 	}
 	return ""
 }
@@ -83,7 +83,7 @@ func (c *checker) atMostOne(at string, object any, names ...string) string {
 // exactlyOne is atMostOne where one is needed.
 func (c *checker) exactlyOne(at string, object any, names ...string) string {
 	one := c.atMostOne(at, object, names...)
-	mayBeGiven := func(name string) bool { return !c.known(within(at, name)) }
+	mayBeGiven := func(name string) bool { return !c.known(Within(at, name)) }
 	if one == "" && len(given(object, names...)) == 0 && !slices.ContainsFunc(names, mayBeGiven) {
 		c.failf(at, "needs one of %s", either(names))
 	}
@@ -93,6 +93,6 @@ func (c *checker) exactlyOne(at string, object any, names ...string) string {
 // forbid refuses each of the named attributes that the object at a location has.
 func (c *checker) forbid(at string, object any, message string, names ...string) {
 	for _, name := range given(object, names...) {
-		c.failf(within(at, name), "%s", message)
+		c.failf(Within(at, name), "%s", message)
 	}
 }

@@ -5,7 +5,7 @@ package spec
 func CheckSecretBindings(def Definition, defs Resolver) (faults []Fault) {
 	anyName := func(string) (Value, bool) { return Value{}, true }
 	check := func(i int, runs Ref, bindings *Bindings) {
-		for s := range settings(itemAt("steps", i), bindings.Values, bindings.ListValues) {
+		for s := range settings(ItemAt("steps", i), bindings.Values, bindings.ListValues) {
 			callee, found := defs.Lookup(runs.Kind, runs.Name).(Flow)
 			if !found {
 				return

@@ -33,14 +33,14 @@ func (u *User) check(c *checker) {
 func (r *Role) check(c *checker) {
 	for i, group := range r.OIDCGroups {
 		if group == "" {
-			c.failf(itemAt("oidc_groups", i), "must not be empty")
+			c.failf(ItemAt("oidc_groups", i), "must not be empty")
 		}
 	}
 }
 
 func (g *Grant) check(c *checker) {
 	for i, privilege := range g.Privileges {
-		c.privilege(itemAt("privileges", i), privilege)
+		c.privilege(ItemAt("privileges", i), privilege)
 	}
 	c.selectors("on", g.On)
 }
@@ -61,7 +61,7 @@ func (n *Notification) check(c *checker) {
 	case "email":
 		for i, address := range n.Email.To {
 			if _, err := mail.ParseAddress(address); err != nil {
-				c.failf(itemAt("email.to", i), "%.80q is not one e-mail address", address)
+				c.failf(ItemAt("email.to", i), "%.80q is not one e-mail address", address)
 			}
 		}
 	}

@@ -32,14 +32,14 @@ func (j *Job) check(c *checker) {
 	c.distinct("targets", j.Targets)
 	c.files(j.Files)
 	for i := range j.ParameterSources {
-		c.source(itemAt("parameter_sources", i), &j.ParameterSources[i], all)
+		c.source(ItemAt("parameter_sources", i), &j.ParameterSources[i], all)
 	}
 	c.templates(j, all)
 }
 
 func (c *checker) files(files map[string]string) {
 	for _, name := range sortedKeys(files) {
-		at := within("files", name)
+		at := Within("files", name)
 		if !fs.ValidPath(name) || name == "." || strings.Contains(name, `\`) || len(name) > maxPathLength {
 			c.failf(at, "the path must be relative, such as lib/load.sh, with no . or .. in it and at most %d bytes", maxPathLength)
 			continue
@@ -59,7 +59,7 @@ func (c *checker) runOptions(o *RunOptions, all declarations) {
 	c.positive("timeout", o.Timeout)
 	c.positive("expires_after", o.ExpiresAfter)
 	for i := range o.Locks {
-		at, lock := itemAt("locks", i), &o.Locks[i]
+		at, lock := ItemAt("locks", i), &o.Locks[i]
 		if lock.Name == "" && (lock.Type == LockGlobal || lock.Type == LockTargetNamed) {
 			c.failf(at+".name", "is required for a %s lock", lock.Type)
 		}
@@ -69,7 +69,7 @@ func (c *checker) runOptions(o *RunOptions, all declarations) {
 		c.targetNames(at+".targets", lock.Targets)
 	}
 	for i, required := range o.RequiredPrivileges {
-		at := itemAt("required_privileges", i)
+		at := ItemAt("required_privileges", i)
 		c.privilege(at+".privilege", required.Privilege)
 		c.targetNames(at+".targets", required.Targets)
 	}
@@ -78,7 +78,7 @@ func (c *checker) runOptions(o *RunOptions, all declarations) {
 func (c *checker) targetNames(at string, templates []string) {
 	for i, template := range templates {
 		if !isTemplate(template) {
-			c.name(itemAt(at, i), template)
+			c.name(ItemAt(at, i), template)
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (c *checker) distinct(at string, items []string) {
 	seen := make(map[string]bool, len(items))
 	for i, item := range items {
 		if seen[item] {
-			c.failf(itemAt(at, i), "%.80q is given twice", item)
+			c.failf(ItemAt(at, i), "%.80q is given twice", item)
 		}
 		seen[item] = true
 	}

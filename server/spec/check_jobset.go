@@ -55,11 +55,11 @@ func (s *JobSet) checkLinks(c *checker, steps siblings) []int {
 		step := &s.Steps[i]
 		for n, link := range []string{step.OnSucceeded, step.OnWarning, step.OnError, step.OnAborted} {
 			if link != "" && link != LinkNext && link != LinkStop {
-				c.sibling(within(steps.at[i], linkAttributes[n]), link, i, steps)
+				c.sibling(Within(steps.at[i], linkAttributes[n]), link, i, steps)
 			}
 		}
 		if c.unknown != nil {
-			known = known && !slices.ContainsFunc(serialOnly, func(name string) bool { return !c.known(within(steps.at[i], name)) })
+			known = known && !slices.ContainsFunc(serialOnly, func(name string) bool { return !c.known(Within(steps.at[i], name)) })
 		}
 	}
 	if len(s.Steps) > 0 && s.Steps[0].Handler {
@@ -92,7 +92,7 @@ func (s *JobSet) checkLinks(c *checker, steps siblings) []int {
 func (s *JobSet) refuseLoop(c *checker, steps siblings, links []StepLinks, loop []int) {
 	for n, from := range loop {
 		if to := loop[(n+1)%len(loop)]; to < from {
-			c.failf(within(steps.at[from], linkAttributes[slices.Index(links[from][:], to)]),
+			c.failf(Within(steps.at[from], linkAttributes[slices.Index(links[from][:], to)]),
 				"makes a loop, %s; to try a step again, use retries", describeLoop(loop, s.stepID))
 			return
 		}
@@ -136,7 +136,7 @@ func (s *JobSet) checkAfter(c *checker, steps siblings) []int {
 		all[i], known = i, known && c.known(at)
 		c.distinct(at, step.After)
 		for n, id := range step.After {
-			if other := c.sibling(itemAt(at, n), id, i, steps); other >= 0 {
+			if other := c.sibling(ItemAt(at, n), id, i, steps); other >= 0 {
 				before[i] = append(before[i], other)
 			}
 		}

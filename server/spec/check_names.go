@@ -43,10 +43,10 @@ func (c *checker) meta(m *Meta) {
 		c.category("category", m.Category)
 	}
 	for _, tag := range sortedKeys(m.DisplayNames) {
-		c.languageTag(within("display_names", tag), tag)
+		c.languageTag(Within("display_names", tag), tag)
 	}
 	for _, tag := range sortedKeys(m.Descriptions) {
-		c.languageTag(within("descriptions", tag), tag)
+		c.languageTag(Within("descriptions", tag), tag)
 	}
 }
 
@@ -75,11 +75,11 @@ func (c *checker) selectors(at string, selectors []string) {
 		switch {
 		case selector == "*":
 		case cut && kind == "category":
-			c.category(itemAt(at, i), name)
+			c.category(ItemAt(at, i), name)
 		case !cut || !Kind(kind).Known():
-			c.failf(itemAt(at, i), "%.80q is not a selector: write *, jobs/*, targets/db1 or category/finance%s", selector, didYouMean(kind, selectorPrefixes))
+			c.failf(ItemAt(at, i), "%.80q is not a selector: write *, jobs/*, targets/db1 or category/finance%s", selector, didYouMean(kind, selectorPrefixes))
 		case name != "*":
-			c.name(itemAt(at, i), name)
+			c.name(ItemAt(at, i), name)
 		}
 	}
 }

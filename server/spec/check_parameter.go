@@ -10,7 +10,7 @@ const literalSecret = "no definition may hold a secret's value; take it from a c
 func (c *checker) parameters(parameters []Parameter, all declarations) {
 	taken := make(map[string]string, len(parameters))
 	for i := range parameters {
-		at, p := itemAt("parameters", i), &parameters[i]
+		at, p := ItemAt("parameters", i), &parameters[i]
 		c.parameterName(at+".name", p.Name)
 		variable := strings.ToUpper(strings.ReplaceAll(p.Name, "-", "_"))
 		if first, found := taken[variable]; found {
@@ -50,13 +50,13 @@ func (c *checker) declaration(d *declaration) {
 		return
 	}
 	for i, item := range d.Allowed {
-		c.refuse(itemAt(d.at+".allowed", i), d.check(item))
+		c.refuse(ItemAt(d.at+".allowed", i), d.check(item))
 	}
 	if d.Default != nil {
 		c.refuse(d.at+".default", d.check(*d.Default))
 	}
 	for i, item := range d.DefaultList {
-		c.refuse(itemAt(d.at+".default_list", i), d.check(item))
+		c.refuse(ItemAt(d.at+".default_list", i), d.check(item))
 	}
 	if d.ReadOnly && d.lacksValue() {
 		c.failf(d.at+".required", "%s can never have a value: it is read_only, and no default or source sets it", d.Name)
@@ -80,12 +80,12 @@ type setting struct {
 func settings(at string, values map[string]string, lists map[string][]string) iter.Seq[setting] {
 	return func(yield func(setting) bool) {
 		for _, name := range sortedKeys(values) {
-			if !yield(setting{name, within(at, "values."+name), Text(values[name])}) {
+			if !yield(setting{name, Within(at, "values."+name), Text(values[name])}) {
 				return
 			}
 		}
 		for _, name := range sortedKeys(lists) {
-			if !yield(setting{name, within(at, "list_values."+name), List(lists[name])}) {
+			if !yield(setting{name, Within(at, "list_values."+name), List(lists[name])}) {
 				return
 			}
 		}
@@ -97,7 +97,7 @@ func settings(at string, values map[string]string, lists map[string][]string) it
 func (s setting) literals(unknown unknowns, scope Scope) []string {
 	var texts []string
 	for i, template := range s.Items() {
-		if text, is := literal(template, scope); is && (unknown == nil || !unknown.hides(itemAt(s.at, i))) {
+		if text, is := literal(template, scope); is && (unknown == nil || !unknown.hides(ItemAt(s.at, i))) {
 			texts = append(texts, text)
 		}
 	}
@@ -108,7 +108,7 @@ func (s setting) literals(unknown unknowns, scope Scope) []string {
 func (c *checker) valueNames(at string, values map[string]string, lists map[string][]string) {
 	for s := range settings(at, values, lists) {
 		c.parameterName(s.at, s.name)
-		if _, plainToo := values[s.name]; s.IsList && plainToo && c.known(within(at, "values."+s.name)) {
+		if _, plainToo := values[s.name]; s.IsList && plainToo && c.known(Within(at, "values."+s.name)) {
 			c.failf(s.at, "%s is in values too", s.name)
 		}
 	}

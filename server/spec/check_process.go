@@ -33,7 +33,7 @@ func (p *Process) check(c *checker, at string) {
 // exitCodes refuses a code that another list has taken, and takes the rest.
 func (c *checker) exitCodes(at, list string, codes []int, listOf map[int]string) {
 	for i, code := range codes {
-		at := itemAt(within(at, list), i)
+		at := ItemAt(Within(at, list), i)
 		if other := listOf[code]; other != "" && other != list {
 			c.failf(at, "%d is also in %s", code, other)
 		} else if c.known(at) {
@@ -45,9 +45,9 @@ func (c *checker) exitCodes(at, list string, codes []int, listOf map[int]string)
 func (c *checker) environment(at string, env map[string]string) {
 	for _, name := range sortedKeys(env) {
 		if name == "" || !madeOf(name, "_.-") || (!isLetter(name[0]) && name[0] != '_') {
-			c.failf(within(at, name), "is not the name of a variable: use a letter or _, then letters, digits and _")
+			c.failf(Within(at, name), "is not the name of a variable: use a letter or _, then letters, digits and _")
 		} else if slices.Contains(agentVariables, name) {
-			c.failf(within(at, name), "the agent sets this variable")
+			c.failf(Within(at, name), "the agent sets this variable")
 		}
 	}
 }

@@ -11,7 +11,7 @@ func (c *checker) source(at string, s *Source, all declarations) {
 		c.sourceValues(at+".check", s.Check.Values, s.Check.ListValues, all)
 	case "sql":
 		for i, name := range s.SQL.Names {
-			c.declared(itemAt(at+".sql.names", i), name, all)
+			c.declared(ItemAt(at+".sql.names", i), name, all)
 		}
 	case "properties":
 		c.sourceKeys(at+".properties.keys", s.Properties.Keys, all)
@@ -33,9 +33,9 @@ func (c *checker) declared(at, name string, all declarations) *declaration {
 
 func (c *checker) sourceKeys(at string, keys map[string]string, all declarations) {
 	for _, name := range sortedKeys(keys) {
-		c.declared(within(at, name), name, all)
+		c.declared(Within(at, name), name, all)
 		if keys[name] == "" {
-			c.failf(within(at, name), "must not be empty")
+			c.failf(Within(at, name), "must not be empty")
 		}
 	}
 }

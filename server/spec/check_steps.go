@@ -13,7 +13,7 @@ type siblings struct {
 func (c *checker) siblings(count int, step func(i int) *StepMeta) siblings {
 	s := siblings{make([]*StepMeta, count), make([]string, count), make(map[string]int, count), !c.unknown.hides("steps")}
 	for i := range count {
-		s.steps[i], s.at[i] = step(i), itemAt("steps", i)
+		s.steps[i], s.at[i] = step(i), ItemAt("steps", i)
 		id := s.steps[i].ID
 		switch first, taken := s.index[id]; {
 		case id == "":
@@ -50,7 +50,7 @@ func (c *checker) sibling(at, id string, from int, s siblings) int {
 func (c *checker) undoes(s siblings, mayPrecede func(a, b int) bool) {
 	for i, step := range s.steps {
 		for n, id := range step.Undoes {
-			at := itemAt(s.at[i]+".undoes", n)
+			at := ItemAt(s.at[i]+".undoes", n)
 			if undone := c.sibling(at, id, i, s); undone >= 0 && !mayPrecede(undone, i) {
 				c.failf(at, "%s comes later: a step undoes only earlier ones", id)
 			}

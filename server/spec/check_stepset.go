@@ -103,8 +103,8 @@ func (s *Stepset) checkCondition(c *checker, i int, steps siblings) {
 		c.forbid(at, step, "needs the type "+either(serialTypes), conditions...)
 	} else if condition := c.atMostOne(at, step, conditions...); condition != "" {
 		id := step.SuccessOf + step.FailureOf + step.AbortOf
-		if c.sibling(within(at, condition), id, i, steps) > i {
-			c.failf(within(at, condition), "%s comes later: a condition names an earlier step", id)
+		if c.sibling(Within(at, condition), id, i, steps) > i {
+			c.failf(Within(at, condition), "%s comes later: a condition names an earlier step", id)
 		}
 	}
 }

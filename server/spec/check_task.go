@@ -23,7 +23,7 @@ type taskChecker interface {
 
 func (c *checker) task(at string, t *Task, options *TaskOptions) {
 	if options.Pool != "" {
-		c.name(within(at, "pool"), options.Pool)
+		c.name(Within(at, "pool"), options.Pool)
 	}
 	if *t == (Task{}) || t.Noop != nil {
 		return
@@ -40,7 +40,7 @@ func (c *checker) task(at string, t *Task, options *TaskOptions) {
 	shape := shapeOf(reflect.TypeFor[Task]())
 	body := reflect.ValueOf(t).Elem().FieldByIndex(shape.attributes[shape.index[kind]].Index)
 	if own, found := body.Interface().(taskChecker); found {
-		own.check(c, within(at, kind))
+		own.check(c, Within(at, kind))
 	}
 }
 

@@ -69,11 +69,11 @@ func hide(t *rapid.T, value any, at string, unknown *[]string) any {
 	switch value := value.(type) {
 	case []any:
 		for i := range value {
-			value[i] = hide(t, value[i], itemAt(at, i), unknown)
+			value[i] = hide(t, value[i], ItemAt(at, i), unknown)
 		}
 	case map[string]any:
 		for _, key := range sortedKeys(value) {
-			value[key] = hide(t, value[key], within(at, key), unknown)
+			value[key] = hide(t, value[key], Within(at, key), unknown)
 		}
 	}
 	return value

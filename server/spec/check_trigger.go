@@ -28,7 +28,7 @@ func (t *Trigger) check(c *checker) {
 		}
 	case "after":
 		if c.exactlyOne("after", t.After, "job", "job_set") != "" && t.After.Ref() == t.Ref() {
-			c.failf(within("after", t.Ref().Kind.Singular()), "is what the trigger submits, so it would never stop; use repeat")
+			c.failf(Within("after", t.Ref().Kind.Singular()), "is what the trigger submits, so it would never stop; use repeat")
 		}
 	case "file":
 		if _, err := path.Match(t.File.Pattern, ""); err != nil || !path.IsAbs(t.File.Pattern) {
@@ -110,7 +110,7 @@ func (k *Calendar) check(c *checker) {
 func (c *checker) noDayZero(at string, days []int) {
 	for i, day := range days {
 		if day == 0 {
-			c.failf(itemAt(at, i), "cannot be 0: the first is 1, and the last is -1")
+			c.failf(ItemAt(at, i), "cannot be 0: the first is 1, and the last is -1")
 		}
 	}
 }

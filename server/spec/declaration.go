@@ -50,7 +50,7 @@ func declarationsOf(flow Flow) declarations {
 	unknown, parameters := flow.Metadata().unknown, flow.Options().Parameters
 	all := declarations{named: make(map[string]*declaration, len(parameters)), open: unknown.hides("parameters")}
 	for i, parameter := range parameters {
-		at := itemAt("parameters", i)
+		at := ItemAt("parameters", i)
 		for _, essential := range []string{".name", ".type", ".secret", ".read_only"} {
 			all.open = all.open || unknown.hides(at+essential)
 		}

@@ -1,17 +1,23 @@
 package spec
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
-// within is the location of an attribute, or a key, of what is at parent.
-func within(parent, name string) string {
+// Within is the location of an attribute, or a key, of what is at parent.
+func Within(parent, name string) string {
 	if parent == "" {
 		return name
 	}
 	return parent + "." + name
 }
 
-// itemAt is the location of an item of the list at parent.
-func itemAt(parent string, i int) string { return parent + "[" + strconv.Itoa(i) + "]" }
+// ItemAt is the location of an item of the list at parent.
+func ItemAt(parent string, i int) string { return parent + "[" + strconv.Itoa(i) + "]" }
+
+// FirstAttribute is the attribute that a location starts with: steps, of steps[2].on_error.
+func FirstAttribute(location string) string { return location[:strings.IndexAny(location+".", ".[")] }
 
 // A trail is a location that grows and shrinks in place during a walk.
 type trail []byte

@@ -169,7 +169,7 @@ func (d *demands) checkTargets(at string, names []string, defs Resolver) []Fault
 		for i, name := range names {
 			target, found := defs.Lookup(Targets, name).(*Target)
 			if found && !target.unknown.hides("type") && !slices.Contains(job.TargetTypes, target.Type) {
-				c.failf(itemAt(at, i), "the target %s has the type %q, and the job %s takes only %s", name, target.Type, job.Name, either(job.TargetTypes))
+				c.failf(ItemAt(at, i), "the target %s has the type %q, and the job %s takes only %s", name, target.Type, job.Name, either(job.TargetTypes))
 			}
 		}
 	}

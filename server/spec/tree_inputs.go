@@ -52,7 +52,7 @@ func (t *Tree) checkInputs(c *checker, in Inputs) {
 	c.faults = append(c.faults, t.top.checkTargets(at, targets, t.defs)...)
 	for i, name := range in.Targets {
 		if !IsName(name) {
-			c.name(itemAt("targets", i), name)
+			c.name(ItemAt("targets", i), name)
 		}
 	}
 	c.distinct("targets", in.Targets)
@@ -68,7 +68,7 @@ func (t *Tree) checkNeeds(c *checker, in Inputs) {
 		if hidden := own != nil && own.Secret && !key.secret; hidden {
 			c.failf(t.root.Kind.Singular(), "%s %s, where it is not secret, but is secret in %s", key.name, n.why, t.root)
 		} else if !plain && !list && !refused[key.name] {
-			c.failf(within(n.attribute, key.name), "%s %s; give it a value", key.name, n.why)
+			c.failf(Within(n.attribute, key.name), "%s %s; give it a value", key.name, n.why)
 			refused[key.name] = true
 		}
 	}

@@ -56,12 +56,12 @@ func (s *summary) stepset(set *Stepset) {
 		}
 		switch {
 		case step.Stepset != "":
-			c.callee, c.at, c.values, c.targets = Ref{Stepsets, step.Stepset}, itemAt("steps", i), true, true
+			c.callee, c.at, c.values, c.targets = Ref{Stepsets, step.Stepset}, ItemAt("steps", i), true, true
 		case step.Job != "":
-			c.callee, c.at, c.bindings = Ref{Jobs, step.Job}, itemAt("steps", i), step.Bindings
+			c.callee, c.at, c.bindings = Ref{Jobs, step.Job}, ItemAt("steps", i), step.Bindings
 			c.values, c.targets = step.PassValues, step.PassTargets
 		case s.unknown != nil:
-			s.open = s.open || s.unknown.hides(itemAt("steps", i)+".job") || s.unknown.hides(itemAt("steps", i)+".stepset")
+			s.open = s.open || s.unknown.hides(ItemAt("steps", i)+".job") || s.unknown.hides(ItemAt("steps", i)+".stepset")
 		}
 		s.call(c)
 	}
@@ -93,7 +93,7 @@ func (s *summary) jobSet(set *JobSet) {
 	certain := set.successes()
 	for i := range set.Steps {
 		step := &set.Steps[i]
-		at := itemAt("steps", i)
+		at := ItemAt("steps", i)
 		late := set.Mode != Parallel && ((i > 0 && set.Mode != Graph) || len(step.After) > 0 || s.unknown.touches(at+".after"))
 		s.open = s.open || step.Ref().Name == ""
 		s.call(call{callee: step.Ref(), at: at, bindings: step.Bindings, values: true, targets: true, late: late, certain: certain[i]})

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -79,7 +78,7 @@ func (t *Trigger) compile(created time.Time, faults *scheduleFaults) *schedule.S
 		times := make([]int, len(t.BusinessDay.Times))
 		for i, text := range t.BusinessDay.Times {
 			times[i], err = schedule.ParseClock(text)
-			faults.add(fmt.Sprintf("business_day.times[%d]", i), err)
+			faults.add(ItemAt("business_day.times", i), err)
 		}
 		s.Rule = schedule.NewBusinessDays(times, t.BusinessDay.DaysOfMonth)
 	}
@@ -97,10 +96,10 @@ func (c *Calendar) compile(faults *scheduleFaults) *schedule.Calendar {
 		faults.add("holidays", err)
 	}
 	for i, text := range c.ClosedDates {
-		faults.add(fmt.Sprintf("closed_dates[%d]", i), compiled.Closed.Add(text))
+		faults.add(ItemAt("closed_dates", i), compiled.Closed.Add(text))
 	}
 	for i, text := range c.OpenDates {
-		faults.add(fmt.Sprintf("open_dates[%d]", i), compiled.Opened.Add(text))
+		faults.add(ItemAt("open_dates", i), compiled.Opened.Add(text))
 	}
 	return compiled
 }

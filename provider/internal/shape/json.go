@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // JSON converts an object. A null attribute and an absent block are left out. A value that is not
@@ -36,7 +38,7 @@ func (e *encoder) encode(s *Shape, value tftypes.Value, location string) any {
 		items := as[[]tftypes.Value](value)
 		list := make([]any, len(items))
 		for i, item := range items {
-			list[i] = e.encode(s.item(), item, location+"["+strconv.Itoa(i)+"]")
+			list[i] = e.encode(s.item(), item, spec.ItemAt(location, i))
 		}
 		return list
 	case tftypes.Map, tftypes.Object:
@@ -63,7 +65,7 @@ func (e *encoder) members(s *Shape, members map[string]tftypes.Value, location s
 		if member.IsNull() {
 			continue
 		}
-		converted := e.encode(a.Shape, member, join(location, a.Name))
+		converted := e.encode(a.Shape, member, spec.Within(location, a.Name))
 		if list, is := converted.([]any); !is || len(list) > 0 || !a.isRepeatedBlock() {
 			out[a.Name] = converted
 		}
@@ -73,7 +75,7 @@ func (e *encoder) members(s *Shape, members map[string]tftypes.Value, location s
 	}
 	for key, member := range members {
 		if !s.declares(key) {
-			out[key] = e.encode(s.item(), member, join(location, key))
+			out[key] = e.encode(s.item(), member, spec.Within(location, key))
 		}
 	}
 	return out
@@ -107,11 +109,4 @@ func number(f big.Float) any {
 func as[T any](value tftypes.Value) (out T) {
 	_ = value.As(&out)
 	return out
-}
-
-func join(location, key string) string {
-	if location == "" {
-		return key
-	}
-	return location + "." + key
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // A Place is where a fault is, in Terraform's names. Its steps are attributeName, string for the
@@ -24,7 +26,7 @@ func (s *Shape) Locate(location string, doc Document) Place {
 		rest := strings.TrimPrefix(location, ".")
 		switch {
 		case s.isObject():
-			a, found := s.attribute(rest[:strings.IndexAny(rest+".", ".[")])
+			a, found := s.attribute(spec.FirstAttribute(rest))
 			if !found {
 				return place
 			}
