@@ -129,7 +129,7 @@ func (p *Plan) compile(ref spec.Ref) *unit {
 }
 
 const (
-	postID   = "post_process"
+	postID   = spec.PostProcessID
 	senderID = "from"
 )
 

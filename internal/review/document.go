@@ -123,7 +123,7 @@ func (c *converter) object(t reflect.Type, object document, m marks, at string) 
 			continue
 		}
 		converted := c.convert(field.Type, value, m.at(field.hclName), spec.Within(at, field.Name))
-		if list, isList := converted.([]any); !isList || len(list) > 0 {
+		if list, isList := converted.([]any); !isList || len(list) > 0 || field.Block() == "" {
 			doc[field.Name] = converted
 		}
 	}

@@ -47,7 +47,7 @@ func ParseCron(expression string) (*Matcher, error) {
 	case count == 6:
 		return nil, errors.New("it has six fields, and cron has five: minute, hour, day of the month, month and weekday; for seconds use repeat")
 	case count != 5:
-		return nil, fmt.Errorf("cron has five fields (minute, hour, day of the month, month and weekday), and this has %d", count)
+		return nil, fmt.Errorf("it needs five fields (minute, hour, day of the month, month and weekday), and has %d", count)
 	}
 	minutes, minuteErr := minuteField.list(fields[0])
 	hours, hourErr := hourField.list(fields[1])
@@ -114,8 +114,11 @@ func parseCronWeekday(text string) (dayTest, error) {
 		return nil, fmt.Errorf("the weekday %q: L and # stand alone in their field, as in 5L or fri#2", text)
 	}
 	weekday, err := weekdayField.value(name)
+	if err != nil {
+		return nil, fmt.Errorf("the weekday %q is not a number from 0 to 7, a name such as mon, or a form such as 5L or fri#2", text)
+	}
 	nth := 0
-	if err == nil && numbered {
+	if numbered {
 		nth, err = cronField{name: "number after #", min: 1, max: 5}.value(nthText)
 	}
 	return func(d Date, day, last int) bool {

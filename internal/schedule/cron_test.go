@@ -43,7 +43,8 @@ func TestEitherDayFieldMayMatch(t *testing.T) {
 }
 
 var badCrons = map[string]string{
-	"":                     "this has 0",
+	"":                     "and has 0",
+	"0 0 * * jul":          `the weekday "jul"`,
 	"0 0 0 * * *":          "six fields",
 	"TZ=UTC 0 0 * * *":     "set time_zone",
 	"@every 5m":            "use repeat",

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"regexp"
 	"sort"
 	"sync"
 	"time"
@@ -10,13 +11,16 @@ import (
 
 var zones sync.Map
 
+// ianaName leaves out what only some hosts' zone files answer to: localtime, right/Asia/Tokyo, asia/tokyo.
+var ianaName = regexp.MustCompile(`^([A-Z][\w+-]*(/[A-Z][\w+-]*)*)?$`)
+
 // Zone loads an IANA zone, once. The empty name is UTC.
 func Zone(name string) (*time.Location, error) {
 	if known, found := zones.Load(name); found {
 		return known.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" || name == "localtime" { // those two differ from server to server
+	if err != nil || name == "Local" || !ianaName.MatchString(name) {
 		return nil, fmt.Errorf("%q is not a time zone; write an IANA name such as Asia/Tokyo, America/New_York or UTC", name)
 	}
 	zones.Store(name, zone)

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"net/mail"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -41,6 +42,9 @@ func (r *Role) check(c *checker) {
 func (g *Grant) check(c *checker) {
 	for i, privilege := range g.Privileges {
 		c.privilege(ItemAt("privileges", i), privilege)
+		if privilege == "admin" && !slices.Contains(g.On, "*") && c.known("on") {
+			c.failf(ItemAt("privileges", i), `admin grants nothing without "*" in on; for some objects, list read, execute, operate, write and use`)
+		}
 	}
 	c.selectors("on", g.On)
 }

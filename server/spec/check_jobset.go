@@ -40,6 +40,9 @@ func (s *JobSet) checkStep(c *checker, at string, step *JobSetStep) {
 	if step.JobSet != "" && step.JobSet == s.Name {
 		c.failf(at+".job_set", "a job set cannot be a step of itself")
 	}
+	if step.ID == PostProcessID && s.PostProcess != "" {
+		c.failf(at+".id", "is the path of this set's post_process too; choose another id")
+	}
 	if s.Mode == Parallel || s.Mode == Graph {
 		c.forbid(at, step, `needs mode = "serial"`, serialOnly...)
 	}

@@ -15,11 +15,11 @@ func (c *checker) siblings(count int, step func(i int) *StepMeta) siblings {
 	for i := range count {
 		s.steps[i], s.at[i] = step(i), ItemAt("steps", i)
 		id := s.steps[i].ID
-		switch first, taken := s.index[id]; {
+		switch _, taken := s.index[id]; {
 		case id == "":
 			s.whole = false
 		case taken:
-			c.failf(s.at[i]+".id", "%.80q is the id of %s too", id, s.at[first])
+			c.failf(s.at[i]+".id", "%.80q is the id of an earlier step too", id)
 		case id == LinkNext || id == LinkStop:
 			c.failf(s.at[i]+".id", "%s has a meaning of its own in links; choose another id", id)
 		default:

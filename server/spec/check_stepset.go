@@ -110,15 +110,15 @@ func (s *Stepset) checkCondition(c *checker, i int, steps siblings) {
 }
 
 func (s *Stepset) checkCases(c *checker, steps siblings) {
-	taken := make(map[string]int, len(s.Steps))
+	taken := make(map[string]bool, len(s.Steps))
 	for i := range s.Steps {
 		value := s.Steps[i].Case
 		if value == nil {
 			c.failf(steps.at[i]+".case", "is required in a switch")
-		} else if first, found := taken[*value]; found {
-			c.failf(steps.at[i]+".case", "%.80q is the case of %s too", *value, steps.at[first])
+		} else if taken[*value] {
+			c.failf(steps.at[i]+".case", "%.80q is the case of an earlier step too", *value)
 		} else {
-			taken[*value] = i
+			taken[*value] = true
 		}
 	}
 }

@@ -41,14 +41,14 @@ var soundDefinitions = []struct {
 	{Jobs, `'wait':{'job_set':'a','states':['ERROR']}`},
 	{JobSets, `'mode':'serial','steps':[{'id':'a','job':'j','on_succeeded':'c'},{'id':'undo','job':'j','handler':true,'undoes':['a','c']},
 		{'id':'c','job_set':'s','on_error':'undo','values':{'x':'%outer%'}},{'id':'d','job':'j'}]`},
-	{JobSets, `'mode':'graph','steps':[{'id':'a','job':'j','after':['b'],'when':'any_failed','undoes':['b']},{'id':'b','job':'j'}]`},
+	{JobSets, `'mode':'graph','steps':[{'id':'a','job':'j','after':['b'],'when':'any_failed','undoes':['b']},{'id':'b','job':'j'},{'id':'post_process','job':'j'}]`},
 	{Stepsets, `'type':'iterative_parallel','iterate_over':'job_target_names','max_parallel':2,'status_from':'a',
 		'steps':[{'id':'a','noop':{}},{'id':'b','job':'j','failure_of':'a','undoes':['a'],'pass_values':true,'timeout':'1m'}]`},
 	{Stepsets, `'type':'switch','switch_on':'x','steps':[{'id':'a','noop':{},'case':''},{'id':'b','stepset':'s','case':'b'}]`},
 	{Triggers, `'job':'j','cron':'0 1 * * *','time_zone':'UTC','values':{'a':'%b%'}`},
 	{Credentials, `'values':{'user':'a'},'values_wo':{'password':'b'}`},
 	{Connections, `'driver':'mysql'`},
-	{Grants, `'role':'r','privileges':['read','CLONE FROM'],'on':['*','jobs/*','job-sets/a','category/a/b']`},
+	{Grants, `'role':'r','privileges':['read','admin','CLONE FROM'],'on':['*','jobs/*','job-sets/a','category/a/b']`},
 	{Notifications, `'email':{'to':['Night Desk <desk@example.com>']}`},
 	{Notifications, `'webhook':{'url_wo':'https://example.com/a'}`},
 }
@@ -152,6 +152,7 @@ func TestJobsAreChecked(t *testing.T) {
 }
 
 func TestParametersAreChecked(t *testing.T) {
+	refusals(t, Jobs, "'noop':{},", `'parameters':[{'name':'a','required':true,'default':''}] => parameters[0].default: is empty`)
 	refusals(t, Jobs, "'noop':{},'parameters':", `
 		[{'name':'1a'}] => parameters[0].name: a letter
 		[{'name':'job_a'}] => parameters[0].name: built-in
@@ -209,11 +210,12 @@ func TestTasksAreChecked(t *testing.T) {
 }
 
 func TestJobSetsAreChecked(t *testing.T) {
+	refusals(t, JobSets, "'mode':'serial',", `'post_process':'j','steps':[{'id':'post_process','job':'j'}] => steps[0].id: this set's post_process`)
 	refusals(t, JobSets, "'mode':'serial','steps':", `
 		[] => steps: must not be empty
 		[{'id':'a'}] => steps[0]: job or job_set
 		[{'id':'a','job_set':'it'}] => steps[0].job_set: itself
-		[{'id':'a','job':'j'},{'id':'a','job':'j'}] => steps[1].id: steps[0] too
+		[{'id':'a','job':'j'},{'id':'a','job':'j'}] => steps[1].id: an earlier step too
 		[{'id':'stop','job':'j'}] => steps[0].id: another id
 		[{'id':'a/b','job':'j'}] => steps[0].id: is not a name
 		[{'id':'a','job':'j','on_error':'udno'},{'id':'undo','job':'j','handler':true}] => steps[0].on_error: did you mean "undo"?
@@ -252,10 +254,11 @@ func TestStepsetsAreChecked(t *testing.T) {
 		'serial','steps':[{'id':'a','noop':{}},{'id':'b','noop':{},'success_of':'a','abort_of':'a'}] => steps[1].abort_of: only one
 		'serial','status_from':'b','steps':[{'id':'a','noop':{}},{'id':'b','noop':{},'success_of':'a'}] => status_from: has a condition
 		'parallel','steps':[{'id':'a','noop':{}},{'id':'b','noop':{},'success_of':'a'}] => steps[1].success_of: needs the type
-		'switch','switch_on':'x','steps':[{'id':'a','noop':{},'case':'x'},{'id':'b','noop':{},'case':'x'}] => steps[1].case: steps[0] too`)
+		'switch','switch_on':'x','steps':[{'id':'a','noop':{},'case':'x'},{'id':'b','noop':{},'case':'x'}] => steps[1].case: an earlier step too`)
 }
 
 func TestOtherKindsAreChecked(t *testing.T) {
+	refusals(t, Grants, "'role':'r',", `'privileges':['read','admin'],'on':['jobs/*','category/a'] => privileges[1]: grants nothing`)
 	refusals(t, Grants, "'role':'r','privileges':['read'],'on':", `
 		['job_sets/a'] => on[0]: did you mean "job-sets"?
 		['jobs'] => on[0]: is not a selector

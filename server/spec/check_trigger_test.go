@@ -2,8 +2,10 @@ package spec_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -78,5 +80,18 @@ func TestTriggerOnItsCalendar(t *testing.T) {
 		{spec.Trigger{Webhook: &spec.WebhookTrigger{}}, ""},
 	} {
 		expectOneFault(t, fmt.Sprintf("%+v", c.trigger), c.trigger.CheckCalendar(&spec.Calendar{}), c.want)
+	}
+}
+
+func TestACalendarWithNoWeekdaysOpensOnlyItsDates(t *testing.T) {
+	calendar, _ := spec.Parse(spec.Calendars, []byte(`{"name":"c","weekdays":[],"open_dates":["2027-03-15"]}`), nil)
+	trigger := &spec.Trigger{Cron: "0 9 * * *"}
+	compiled, err := trigger.Schedule(calendar.(*spec.Calendar), time.Time{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	fires := slices.Collect(compiled.After(time.Date(2027, time.March, 1, 0, 0, 0, 0, time.UTC)))
+	if len(fires) != 1 || fires[0].BusinessDate != "2027-03-15" {
+		t.Errorf("it fires %d times", len(fires))
 	}
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -106,6 +107,8 @@ func (d *decoder) integer(into reflect.Value, rules *attribute, at trail) {
 	}
 	number, err := strconv.ParseInt(string(d.take()), 10, into.Type().Bits())
 	switch {
+	case errors.Is(err, strconv.ErrSyntax):
+		d.failf(string(at), "must be a whole number")
 	case err != nil:
 		d.failf(string(at), "must be a whole number of at most %d bits", into.Type().Bits())
 	case number < rules.minimum || number > rules.maximum:

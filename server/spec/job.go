@@ -76,5 +76,8 @@ type RequiredPrivilege struct {
 	At        string   `json:"at,omitempty" enum:"submission,execution" doc:"When it is checked. Default: submission."`
 }
 
+// PostProcessID ends the path of a post_process, as a step's id does.
+const PostProcessID = "post_process"
+
 // AtExecution is the value of at that puts a source or a check off until the job is due.
 const AtExecution = "execution"

@@ -16,7 +16,7 @@ type Parameter struct {
 	Description string   `json:"description,omitempty" doc:"What it means."`
 	Default     *string  `json:"default,omitempty" doc:"The value when none is given."`
 	DefaultList []string `json:"default_list,omitempty" doc:"The default of a list."`
-	Required    bool     `json:"required,omitempty" doc:"It must have a value by the time that the job starts."`
+	Required    bool     `json:"required,omitempty" doc:"It must have a value by the time that the job starts. The empty text is none; a list may be given empty."`
 	Allowed     []string `json:"allowed,omitempty" doc:"The only values, or items, that it may have."`
 	Pattern     string   `json:"pattern,omitempty" doc:"A regular expression (RE2) that the whole value, or each item, must match."`
 	Secret      bool     `json:"secret,omitempty" doc:"Encrypted at rest, never returned, and masked in logs."`
@@ -84,6 +84,8 @@ func (c *constraint) fault(item string) string {
 	switch {
 	case strings.ContainsRune(item, 0):
 		return "has a NUL character"
+	case item == "" && c.Required && !c.IsList():
+		return "is empty, and the parameter is required"
 	case c.Type == "bool" && item != "true" && item != "false":
 		return "is not true or false"
 	case c.Type == "number" && !isNumber(item):

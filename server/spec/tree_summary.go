@@ -125,6 +125,7 @@ func (s *summary) job(job *Job) {
 		s.requests = s.node(Ref{Stepsets, job.Stepset}).requests
 	}
 	s.postProcess(job.PostProcess)
+	s.checkPostProcessPath(job)
 	if job.Each() || s.unknown.hides("target_mode") {
 		s.iterate("targets[0]")
 		s.requests = 1
@@ -137,6 +138,19 @@ func (s *summary) job(job *Job) {
 func (s *summary) postProcess(job string) {
 	s.open = s.open || s.unknown.hides("post_process")
 	s.call(call{callee: Ref{Jobs, job}, at: "post_process", values: true, targets: true, late: true})
+}
+
+// checkPostProcessPath refuses a step of the job's body that no path could tell from its post_process.
+func (s *summary) checkPostProcessPath(job *Job) {
+	if job.PostProcess == "" || job.Stepset == "" || job.Each() || s.unknown.hides("target_mode") {
+		return
+	}
+	body := Ref{Stepsets, job.Stepset}
+	set := s.node(body).def.(*Stepset)
+	i := slices.IndexFunc(set.Steps, func(step StepsetStep) bool { return step.ID == PostProcessID })
+	if i >= 0 && set.Type != "" && !set.Iterative() {
+		s.failf(site{body, ItemAt("steps", i) + ".id"}, "is the path of the post_process of %s too; choose another id", s.ref)
+	}
 }
 
 // enclose meets what it can of the demands of a flow's parts with the flow's own parameters, and

@@ -70,7 +70,20 @@ var treeCases = []struct {
 		jobs/top 'shell':{'script':'x'},'subrequests':['top','sub'],'post_process':'mail'
 		jobs/sub 'noop':{},'parameters':[{'name':'given','required':true}]
 		jobs/mail 'wait':{'job':'top'},'parameters':[{'name':'to','required':true}]`},
+	{name: "an iteration keeps its steps apart from a post_process", inputs: `'list_values':{'all':[]}`, definitions: `
+		jobs/top 'stepset':'s','post_process':'j','parameters':[{'name':'all','type':'list','required':true}]
+		stepsets/s 'type':'iterative_serial','iterate_over':'all','steps':[{'id':'post_process','noop':{}}]
+		jobs/j 'noop':{}`},
 
+	{name: "a step at the path of a post_process", want: []string{"stepsets/s:steps[0].id: post_process of jobs/top"}, definitions: `
+		jobs/top 'stepset':'s','post_process':'j'
+		stepsets/s 'type':'serial','steps':[{'id':'post_process','noop':{}}]
+		jobs/j 'noop':{}`},
+	{name: "an empty binding of a required value", want: []string{"job-sets/top:steps[0].values.dir: is empty"}, definitions: `
+		job-sets/top 'mode':'serial','steps':[{'id':'a','job':'j','values':{'dir':''}}]
+		jobs/j 'noop':{},'parameters':[{'name':'dir','required':true}]`},
+	{name: "an empty submission of a required value", inputs: `'values':{'dir':''}`, want: []string{"values.dir: is empty"}, definitions: `
+		jobs/top 'noop':{},'parameters':[{'name':'dir','required':true}]`},
 	{name: "missing", want: []string{"jobs/top:stepset: there is no stepset gone"}, definitions: `jobs/top 'stepset':'gone'`},
 	{name: "cycle", want: []string{"jobs/top:stepset: jobs/top → stepsets/s → jobs/top"}, definitions: `
 		jobs/top 'stepset':'s'

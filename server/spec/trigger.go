@@ -68,7 +68,7 @@ type WebhookTrigger struct{}
 // A Calendar says which days are open.
 type Calendar struct {
 	Meta
-	Weekdays    []string `json:"weekdays,omitempty" enum:"mon,tue,wed,thu,fri,sat,sun" doc:"The open days of the week. Default: mon to fri."`
+	Weekdays    []string `json:"weekdays,omitzero" enum:"mon,tue,wed,thu,fri,sat,sun" doc:"The open days of the week; with [], only open_dates are open. Default: mon to fri."`
 	Holidays    string   `json:"holidays,omitempty" doc:"A country code, such as JP or US, whose national holidays are closed."`
 	ClosedDates []string `json:"closed_dates,omitempty" doc:"More closed days: 2027-03-01, or 12-31 for every year."`
 	OpenDates   []string `json:"open_dates,omitempty" doc:"Days that are open whatever the rest says."`

@@ -87,7 +87,7 @@ func (t *Trigger) compile(created time.Time, faults *scheduleFaults) *schedule.S
 
 func (c *Calendar) compile(faults *scheduleFaults) *schedule.Calendar {
 	compiled := &schedule.Calendar{Weekdays: weekdaysOf(c.Weekdays)}
-	if len(c.Weekdays) == 0 {
+	if c.Weekdays == nil {
 		compiled.Weekdays = weekdaysOf(weekdayNames[time.Monday:time.Saturday])
 	}
 	if c.Holidays != "" {
