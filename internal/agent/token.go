@@ -2,9 +2,6 @@ package agent
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/backoff"
@@ -14,7 +11,7 @@ import (
 func (a *agent) connect() (err error) {
 	config := &a.config.Client
 	if a.config.TokenFile != "" {
-		if config.Token, err = readToken(a.config.TokenFile); err != nil {
+		if config.Token, err = client.ReadToken(a.config.TokenFile); err != nil {
 			return err
 		}
 	}
@@ -25,21 +22,9 @@ func (a *agent) connect() (err error) {
 	return err
 }
 
-func readToken(path string) (string, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return "", fmt.Errorf("the token file: %w", err)
-	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
-	if token == "" {
-		return "", fmt.Errorf("the token file %s is empty", path)
-	}
-	return token, nil
-}
-
 // reloadToken reports whether the token file holds another token now.
 func (a *agent) reloadToken() bool {
-	token, err := readToken(a.config.TokenFile)
+	token, err := client.ReadToken(a.config.TokenFile)
 	if err != nil || token == a.config.Client.Token {
 		return false
 	}

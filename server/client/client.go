@@ -7,14 +7,12 @@ package client
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -118,19 +116,4 @@ func checkURL(text string, allowHTTP bool) error {
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
-}
-
-func readRoots(file string) (roots *x509.CertPool, err error) {
-	if file == "" {
-		return roots, nil
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("the CA file: %w", err)
-	}
-	roots = x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(text), "\ufeff"))) {
-		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", file)
-	}
-	return roots, nil
 }
