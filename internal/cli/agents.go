@@ -22,13 +22,12 @@ func agentsCommand(a *app) *cobra.Command {
 		Args:    argsBetween(0, 0),
 	}
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		processes, err := client.Collect(c.AgentProcesses(ctx))
-		if err != nil {
-			return err
-		}
-		header := []string{"AGENT", "STATE", "HOST", "RUNNING", "POOLS", "LAST SEEN", "PROCESS"}
-		return printList(a, processes, "There is no agent that you may read.", header, agentRow)
+		return agentListing.printAll(a, c.AgentProcesses(ctx))
 	})
+}
+
+var agentListing = listing[wire.AgentProcess]{
+	"There is no agent that you may read.", []string{"AGENT", "STATE", "HOST", "RUNNING", "POOLS", "LAST SEEN", "PROCESS"}, agentRow,
 }
 
 func agentRow(p wire.AgentProcess) []cell {

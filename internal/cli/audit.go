@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,54 +36,26 @@ func auditCommand(a *app) *cobra.Command {
 	flags.IntVarP(&limit, "limit", "n", 50, "the most records to list")
 	completeFlag(cmd, "actor", a.completeWith(names(spec.Users)))
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
-		if limit < 1 {
-			return errors.New("--limit must be 1 or more")
-		}
 		if flags.Changed("denied") {
 			filter.Denied = &denied
 		}
 		if filter.Since, filter.Until, err = parseSpan(since, until); err != nil {
 			return err
 		}
-		filter.Limit = min(limit+1, longestPage)
-		records, err := first(c.Audit(ctx, filter), limit+1)
-		if err != nil {
-			return err
-		}
-		if len(records) > limit {
-			records = records[:limit]
-			defer a.hint("There are older records: raise --limit.")
-		}
-		return a.printAudit(records)
+		filter.Limit = pageFor(limit)
+		return auditListing.printNewest(a, c.Audit(ctx, filter), limit)
 	})
 }
 
-func parseSpan(sinceText, untilText string) (since, until spec.Instant, err error) {
-	if since, err = parseTime("--since", sinceText, time.Now(), -1); err == nil {
-		until, err = parseTime("--until", untilText, time.Now(), -1)
-	}
-	return since, until, err
-}
+var auditListing = listing[wire.AuditRecord]{"There are no such records.", []string{"AT", "WHO", "ACTION", "OBJECT", ""}, auditRow}
 
-func (a *app) printAudit(records []wire.AuditRecord) error {
-	if a.json {
-		return a.out.printJSON(records)
+func auditRow(r wire.AuditRecord) []cell {
+	action, object := r.Action, r.Object
+	if r.Denied {
+		action = "DENIED " + action
 	}
-	if len(records) == 0 {
-		a.hint("There are no such records.")
-		return nil
+	if r.Version != 0 {
+		object += fmt.Sprintf(" v%d", r.Version)
 	}
-	rows := make([][]cell, len(records))
-	for i, r := range records {
-		action, object := r.Action, r.Object
-		if r.Denied {
-			action = "DENIED " + action
-		}
-		if r.Version != 0 {
-			object += fmt.Sprintf(" v%d", r.Version)
-		}
-		rows[i] = cells(clock(r.At), r.Actor, action, object, oneLine(r.Detail))
-	}
-	a.out.printTable([]string{"AT", "WHO", "ACTION", "OBJECT", ""}, rows)
-	return nil
+	return cells(clock(r.At), r.Actor, action, object, oneLine(r.Detail))
 }

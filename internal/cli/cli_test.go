@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -26,6 +29,9 @@ func TestAnErrorIsOneLine(t *testing.T) {
 		"set TEJUN_URL":                   {"runs"},
 		`"\x1b[2J" is not an id`:          {"why", "\x1b[2J", "--url", "http://localhost"},
 		"argument 3 is not PARAMETER=VAL": {"run", "a", "key=top", "secret", "--url", "http://localhost"},
+		"usage: tejun terminate ID":       {"terminate", "1", "step"},
+		"need the name of a trigger":      {"next", "--after", "30d", "--url", "http://localhost"},
+		`--time-zone: "Tokyo" is not`:     {"convert", "cli_test.go", "--time-zone", "Tokyo"},
 		`open no\x1bfile`:                 {"convert", "no\x1bfile"},
 	} {
 		stdout, stderr, code := call(t, args...)
@@ -50,6 +56,49 @@ func TestAVariableStandsForAFlagThatIsNotGiven(t *testing.T) {
 	t.Setenv("TEJUN_JSON", "perhaps")
 	if _, stderr, code := call(t, "version"); code != 1 || !strings.Contains(stderr, "TEJUN_JSON") {
 		t.Errorf("with a bad value: %s", stderr)
+	}
+}
+
+// parsed returns a command with its flags set from the arguments and the variables.
+func parsed(t *testing.T, args ...string) *cobra.Command {
+	cmd, flags, err := (&app{}).rootCommand().Find(args)
+	if err = errors.Join(err, cmd.ParseFlags(flags), readVariables(cmd)); err != nil {
+		t.Fatal(err)
+	}
+	return cmd
+}
+
+func TestVariablesThatAreNotMeantAsFlags(t *testing.T) {
+	for name, value := range map[string]string{
+		"REQUEST_ID": "7", "ATTEMPT": "2", "BUSINESS_DATE": "2027-03-31", "INPUT": "/list", "TOKEN_FILE": "/token",
+	} {
+		t.Setenv("TEJUN_"+name, value)
+	}
+	for _, c := range []struct{ command, flag, want string }{
+		{"run", "business-date", "2027-03-31"},
+		{"runs", "business-date", ""},
+		{"logs", "attempt", "0"},
+		{"fire", "input-item", "[]"},
+		{"runs", "token-file", "/token"},
+		{"runs --token mine", "token-file", ""},
+	} {
+		if got := parsed(t, strings.Fields(c.command)...).Flag(c.flag).Value.String(); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestFaultsNameWhatWasTyped(t *testing.T) {
+	got := (&app{}).explain(parsed(t, "run", "--target", "db", "--business-date", "31/3"), wire.Invalid(
+		spec.Fault{Location: "targets[0]", Message: "is gone"},
+		spec.Fault{Location: "business_date", Message: "is no date"},
+		spec.Fault{Location: "values.size", Message: "is no number"},
+		spec.Fault{Location: "list_values.days", Message: "days is required"},
+		spec.Fault{Location: "jobs/a:targets[0]", Message: "is gone"},
+	))
+	want := []string{"--target: is gone", "--business-date: is no date", "size: is no number", "days is required", "jobs/a:targets[0]: is gone"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -20,7 +20,7 @@ type suggester func(ctx context.Context, c *client.Client, args []string) []cobr
 func (a *app) completeWith(suggest suggester) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 		directive := cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-		_ = readVariables(cmd.Flags())
+		_ = readVariables(cmd)
 		a.remote.config.RetryFor = 0
 		c, err := a.connect()
 		if err != nil {
@@ -66,9 +66,9 @@ func runsThenPaths(states ...spec.State) suggester {
 			if err != nil {
 				return nil
 			}
-			filter = wire.RequestFilter{RootID: id, Paging: wire.Paging{Limit: 1000}}
+			filter = wire.RequestFilter{RootID: id, Paging: wire.Paging{Limit: longestPage}}
 		}
-		requests, _ := firstRequests(ctx, c, filter, filter.Limit)
+		requests, _ := first(c.Requests(ctx, filter), filter.Limit)
 		for _, r := range requests {
 			if len(args) == 0 {
 				found = append(found, suggestion(strconv.FormatInt(r.ID, 10), title(r)+" "+string(r.State)))

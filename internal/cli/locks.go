@@ -21,13 +21,12 @@ func locksCommand(a *app) *cobra.Command {
 		Args:    argsBetween(0, 0),
 	}
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		claims, err := client.Collect(c.Locks(ctx))
-		if err != nil {
-			return err
-		}
-		header := []string{"LOCKS", "CLAIM", "RUN", "STEP", "STATE", "SINCE"}
-		return printList(a, claims, "No run that you may read holds a lock or waits for one.", header, lockRow)
+		return lockListing.printAll(a, c.Locks(ctx))
 	})
+}
+
+var lockListing = listing[wire.LockClaim]{
+	"No run that you may read holds a lock or waits for one.", []string{"LOCKS", "CLAIM", "RUN", "STEP", "STATE", "SINCE"}, lockRow,
 }
 
 func lockRow(claim wire.LockClaim) []cell {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/server/client"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -63,16 +64,18 @@ func logsCommand(a *app) *cobra.Command {
 // printBelow prints one task after another, in the order in which they started.
 func (p *logPrinter) printBelow(ctx context.Context, top wire.Request) error {
 	printed := map[int64]bool{}
+	var states []spec.State
+	if p.failed {
+		states = spec.StatesWhere(spec.State.Failed)
+	}
 	for {
 		start := time.Now()
-		tasks, err := client.Collect(subtree(ctx, p.client, top))
+		tasks, err := client.Collect(subtree(ctx, p.client, top, states...))
 		if err != nil {
 			return err
 		}
 		pause := min(max(livePause, pausePerLook*time.Since(start)), 30*time.Second)
-		tasks = slices.DeleteFunc(tasks, func(r wire.Request) bool {
-			return printed[r.ID] || !hasLog(r) || p.failed && !r.State.Failed()
-		})
+		tasks = slices.DeleteFunc(tasks, func(r wire.Request) bool { return printed[r.ID] || !hasLog(r) })
 		slices.SortStableFunc(tasks, func(a, b wire.Request) int { return a.StartedAt.Compare(b.StartedAt) })
 		for _, task := range tasks {
 			printed[task.ID] = true

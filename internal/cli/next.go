@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -29,8 +30,13 @@ func nextCommand(a *app) *cobra.Command {
 	cmd.Flags().IntVarP(&horizon.Count, "count", "n", 10, "how many times to show")
 	cmd.Flags().StringVar(&after, "after", "", "show those after this `time`: in 30 days as 30d, a date, or an RFC 3339 instant")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
-		if len(args) == 0 {
-			return a.printTriggers(ctx, c)
+		switch {
+		case len(args) == 0 && (cmd.Flags().Changed("count") || after != ""):
+			return errors.New("--count and --after need the name of a trigger")
+		case len(args) == 0:
+			return triggerListing.printAll(a, c.TriggerStatuses(ctx))
+		case horizon.Count < 1:
+			return errors.New("--count must be 1 or more")
 		}
 		if horizon.After, err = parseTime("--after", after, time.Now(), 1); err != nil {
 			return err
@@ -73,26 +79,14 @@ func (a *app) printTimes(times wire.Times) {
 	a.out.printTable(header, rows)
 }
 
-func (a *app) printTriggers(ctx context.Context, c *client.Client) error {
-	statuses, err := client.Collect(c.TriggerStatuses(ctx))
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		return a.out.printJSON(statuses)
-	case len(statuses) == 0:
-		a.hint("There are no triggers.")
-		return nil
+var triggerListing = listing[wire.TriggerStatus]{"There are no triggers.", []string{"TRIGGER", "SUBMITS", "STATE", "NEXT", "LAST"}, triggerRow}
+
+func triggerRow(status wire.TriggerStatus) []cell {
+	row := cells(status.Name, status.Ref().Name, shorten(describeState(status)), clock(status.NextTime), "")
+	if last := status.LastFiring; last != nil {
+		row[4] = cell{fmt.Sprintf("%s %s", clock(last.ScheduledTime), last.Outcome), outcomeTones[last.Outcome]}
 	}
-	rows := make([][]cell, len(statuses))
-	for i, status := range statuses {
-		rows[i] = cells(status.Name, status.Ref().Name, shorten(describeState(status)), clock(status.NextTime), "")
-		if last := status.LastFiring; last != nil {
-			rows[i][4] = cell{fmt.Sprintf("%s %s", clock(last.ScheduledTime), last.Outcome), outcomeTones[last.Outcome]}
-		}
-	}
-	a.out.printTable([]string{"TRIGGER", "SUBMITS", "STATE", "NEXT", "LAST"}, rows)
-	return nil
+	return row
 }
 
 func describeState(status wire.TriggerStatus) string {

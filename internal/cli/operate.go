@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +40,7 @@ func (s steering) command(a *app) *cobra.Command {
 		Use:               string(s.operation) + " " + s.args,
 		Short:             s.short,
 		Example:           "  " + s.example,
-		Args:              argsBetween(1, 2),
+		Args:              argsBetween(1, len(strings.Fields(s.args))),
 		ValidArgsFunction: a.completeWith(runsThenPaths(s.states...)),
 	}
 	options := reasonFlag(cmd)

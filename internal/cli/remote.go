@@ -2,12 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"net/http"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,11 +31,10 @@ func (a *app) connect() (*client.Client, error) {
 	config.UserAgent = "tejun/" + a.version
 	config.RetryFor = max(config.RetryFor, time.Nanosecond) // to the client, zero means its default
 	if a.remote.tokenFile != "" {
-		token, err := os.ReadFile(a.remote.tokenFile)
-		if err != nil {
-			return nil, fmt.Errorf("the token file: %w", err)
+		var err error
+		if config.Token, err = client.ReadToken(a.remote.tokenFile); err != nil {
+			return nil, err
 		}
-		config.Token = strings.TrimPrefix(string(token), "\ufeff")
 	}
 	return client.New(config)
 }
@@ -67,15 +60,4 @@ func (a *app) clientCommand(cmd *cobra.Command, run func(ctx context.Context, c 
 
 func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
-}
-
-// explain is an error's text, with the remedy if that lies in the flags.
-func (r *remote) explain(err error) string {
-	if client.Status(err) == http.StatusUnauthorized && r.config.Token == "" && r.tokenFile == "" {
-		return "no token is given: set TEJUN_TOKEN"
-	}
-	if errors.As(err, new(x509.UnknownAuthorityError)) {
-		return err.Error() + ": name its CA with --ca-file"
-	}
-	return err.Error()
 }

@@ -34,28 +34,6 @@ func findRequest(ctx context.Context, c *client.Client, args []string) (wire.Req
 	return c.RequestAt(ctx, id, args[1])
 }
 
-// firstRequests returns no more than limit of those that a filter chooses.
-func firstRequests(ctx context.Context, c *client.Client, filter wire.RequestFilter, limit int) ([]wire.Request, error) {
-	filter.Limit = min(limit, longestPage)
-	return first(c.Requests(ctx, filter), limit)
-}
-
-const longestPage = 1000
-
-// first gathers the start of a list.
-func first[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
-	found := []T{}
-	for item, err := range items {
-		if err != nil {
-			return nil, err
-		}
-		if found = append(found, item); len(found) == limit {
-			break
-		}
-	}
-	return found, nil
-}
-
 // requestCommand is clientCommand for a command whose arguments are `ID [PATH]`.
 func (a *app) requestCommand(cmd *cobra.Command, run func(context.Context, *client.Client, wire.Request) error) *cobra.Command {
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {

@@ -35,7 +35,7 @@ func reviewCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review PLAN.json",
 		Short: "Say what a Terraform plan would change, and what would break",
-		Long: "Review reads the output of `terraform show -json`, from a file or with - from standard input, and writes\n" +
+		Long: "Read the output of `terraform show -json`, from a file or with - from standard input, and write\n" +
 			"Markdown for a pull request. It exits 1 if it finds an error, or anything that --fail-on names.\n\n" +
 			"It needs no server. Given one, it also covers other states' definitions and the runs in flight.",
 		Example: "  terraform plan -out=tfplan && terraform show -json tfplan > plan.json\n" +
@@ -128,6 +128,6 @@ func (a *app) askServer(ctx context.Context) (*review.Server, error) {
 			return nil, err
 		}
 	}
-	server.Runs, err = client.Collect(c.Requests(ctx, wire.RequestFilter{State: spec.UnfinishedStates, Paging: wire.Paging{Limit: 1000}}))
+	server.Runs, err = client.Collect(c.Requests(ctx, wire.RequestFilter{State: spec.UnfinishedStates, Paging: wire.Paging{Limit: longestPage}}))
 	return server, err
 }

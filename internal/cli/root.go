@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -61,14 +60,16 @@ func execute(ctx context.Context, version string, args []string, stdout, stderr 
 	a := &app{version: version, out: newScreen(stdout), err: newScreen(stderr)}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	a.err.printf("%s %s\n", a.err.paint(red, "tejun:"), clean(oneLine(a.remote.explain(err))))
+	for _, line := range a.explain(cmd, err) {
+		a.err.printf("%s %s\n", a.err.paint(red, "tejun:"), clean(oneLine(line)))
+	}
 	return 1
 }
 
@@ -78,11 +79,11 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "A batch scheduler managed as code",
 		Long: "Tejun runs the jobs and job sets that Terraform defines.\n\n" +
 			"Each flag has a variable: --business-date is TEJUN_BUSINESS_DATE. The flag wins.",
-		Example:           "  tejun dev &\n  . ~/.tejun/env\n  tejun runs",
+		Example:           "  tejun dev\n  . ~/.tejun/env && tejun runs  # in another terminal",
 		Version:           a.version,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readVariables(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readVariables(cmd) },
 	}
 	root.SetOut(a.out)
 	root.SetErr(a.err)
@@ -110,36 +111,9 @@ func argsBetween(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func oneLine(text string) string {
-	var parts []string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
-			parts = append(parts, line)
-		}
-	}
-	return strings.Join(parts, " ")
-}
-
 // hint tells a person something that is no part of the result.
 func (a *app) hint(format string, args ...any) {
 	if !a.json {
 		a.err.printf("%s\n", a.err.paint(faint, fmt.Sprintf(format, args...)))
 	}
-}
-
-// printList prints items as JSON or as a table, or says that there are none.
-func printList[T any](a *app, items []T, none string, header []string, row func(T) []cell) error {
-	if a.json {
-		return a.out.printJSON(items)
-	}
-	if len(items) == 0 {
-		a.hint("%s", none)
-		return nil
-	}
-	rows := make([][]cell, len(items))
-	for i, item := range items {
-		rows[i] = row(item)
-	}
-	a.out.printTable(header, rows)
-	return nil
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -53,26 +52,18 @@ func runsCommand(a *app) *cobra.Command {
 		completeFlag(cmd, flag, a.completeWith(names(kind)))
 	}
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
-		if limit < 1 {
-			return errors.New("--limit must be 1 or more")
-		}
 		if filter.State, err = parseStates(states); err != nil {
 			return err
 		}
 		if filter.Since, filter.Until, err = parseSpan(since, until); err != nil {
 			return err
 		}
-		runs, err := firstRequests(ctx, c, filter, limit+1)
-		if err != nil {
-			return err
-		}
-		if len(runs) > limit {
-			runs = runs[:limit]
-			defer a.hint("There are older runs: raise --limit.")
-		}
-		return printList(a, runs, "There are no such runs.", []string{"ID", "NAME", "STATE", "FOR", "SUBMITTED", "TOOK", "BY", ""}, runRow)
+		filter.Limit = pageFor(limit)
+		return runListing.printNewest(a, c.Requests(ctx, filter), limit)
 	})
 }
+
+var runListing = listing[wire.Request]{"There are no such runs.", []string{"ID", "NAME", "STATE", "FOR", "SUBMITTED", "TOOK", "BY", ""}, runRow}
 
 func runRow(r wire.Request) []cell {
 	note := remarks(r)
@@ -97,20 +88,4 @@ func parseStates(texts []string) (states []spec.State, err error) {
 		}
 	}
 	return states, nil
-}
-
-// parseTime reads an instant, a local date or time, or a duration before (direction -1) or after (1) now.
-func parseTime(flag, text string, now time.Time, direction int64) (spec.Instant, error) {
-	if text == "" {
-		return "", nil
-	}
-	if d, err := spec.Duration(text).Parse(); err == nil {
-		return spec.Instant(now.Add(time.Duration(direction * int64(d))).Format(time.RFC3339Nano)), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
-		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return spec.Instant(t.Format(time.RFC3339Nano)), nil
-		}
-	}
-	return "", fmt.Errorf("%s: %q is not a time such as 90m, 2027-03-31, \"2027-03-31 22:00\" or 2027-03-31T22:00:00Z", flag, text)
 }

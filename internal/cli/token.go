@@ -31,8 +31,8 @@ func tokenCommand(a *app) *cobra.Command {
 }
 
 func (a *app) holderFlags(cmd *cobra.Command, user, agent *string, meaning string) {
-	cmd.Flags().StringVar(user, "user", "", meaning+" this `user`; for another than you, it takes an admin")
-	cmd.Flags().StringVar(agent, "agent", "", meaning+" this `agent`; it takes an admin")
+	cmd.Flags().StringVar(user, "user", "", meaning+" this `user`; only an admin may name another")
+	cmd.Flags().StringVar(agent, "agent", "", meaning+" this `agent`; only an admin may")
 	completeFlag(cmd, "user", a.completeWith(names(spec.Users)))
 	completeFlag(cmd, "agent", a.completeWith(names(spec.Agents)))
 }
@@ -76,20 +76,14 @@ func listTokensCommand(a *app) *cobra.Command {
 	}
 	a.holderFlags(cmd, &filter.User, &filter.Agent, "only those of")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		tokens, err := client.Collect(c.Tokens(ctx, filter))
-		if err != nil {
-			return err
-		}
-		if a.json {
-			return a.out.printJSON(tokens)
-		}
-		rows := make([][]cell, len(tokens))
-		for i, t := range tokens {
-			rows[i] = cells(t.ID, holder(t.User, t.Agent), t.CreatedBy, clock(t.CreatedAt), cmp.Or(clock(t.ExpiresAt), "never"), shorten(t.Description))
-		}
-		a.out.printTable([]string{"ID", "FOR", "MADE BY", "MADE", "EXPIRES", ""}, rows)
-		return nil
+		return tokenListing.printAll(a, c.Tokens(ctx, filter))
 	})
+}
+
+var tokenListing = listing[wire.Token]{"There are no such tokens.", []string{"ID", "FOR", "MADE BY", "MADE", "EXPIRES", ""}, tokenRow}
+
+func tokenRow(t wire.Token) []cell {
+	return cells(t.ID, holder(t.User, t.Agent), t.CreatedBy, clock(t.CreatedAt), cmp.Or(clock(t.ExpiresAt), "never"), shorten(t.Description))
 }
 
 func revokeTokenCommand(a *app) *cobra.Command {

@@ -79,8 +79,8 @@ func backfillCommand(a *app) *cobra.Command {
 
 func fireCommand(a *app) *cobra.Command {
 	var call wire.Fire
-	cmd := a.triggerCommand("fire", "Fire a webhook trigger", "  tejun fire on-upload --input /srv/inbox/rates.csv")
-	cmd.Flags().StringArrayVar(&call.InputList, "input", nil, "an `item` of the run's input list")
+	cmd := a.triggerCommand("fire", "Fire a webhook trigger", "  tejun fire on-upload --input-item /srv/inbox/rates.csv")
+	cmd.Flags().StringArrayVar(&call.InputList, "input-item", nil, "an `item` of the run's input list; repeat it for more")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		firing, err := c.Fire(ctx, args[0], call)
 		if err != nil {
@@ -88,7 +88,6 @@ func fireCommand(a *app) *cobra.Command {
 		} else if a.json {
 			return a.out.printJSON(firing)
 		}
-		a.printFirings([]wire.Firing{firing})
-		return nil
+		return firingListing.print(a, []wire.Firing{firing})
 	})
 }
