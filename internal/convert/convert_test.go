@@ -145,6 +145,34 @@ func TestJobTypesThatNeedAPerson(t *testing.T) {
 	}
 }
 
+func TestEntriesThatNeedAPerson(t *testing.T) {
+	for entry, want := range map[string]string{
+		"0 1 * * fri-mon /bin/a":                        "the range fri-mon wraps",
+		"0 1 * Nov-Feb * /bin/a":                        "the range Nov-Feb wraps",
+		"DB_PASS=hunter2\n@daily /bin/a":                "DB_PASS looks like a secret",
+		"@daily PGPASSWORD=hunter2 psql":                "seems to hold a secret",
+		"@daily mysqldump -u app -phunter2 shop":        "seems to hold a secret",
+		"@daily curl https://app:hunter2@example.com/a": "seems to hold a secret",
+		"0 1 * feb-nov mon-5 /bin/a":                    "",
+		`@daily PGPASSWORD="$(cat f)" mysql -p"$P" -P1`: "",
+	} {
+		notes := notesOf(must(converted("f", entry)))
+		if !strings.Contains(notes, want) || strings.Contains(notes, "lost") != (want != "") || strings.Contains(notes, "hunter2") {
+			t.Errorf("%s: want %q in:\n%s", entry, want, notes)
+		}
+	}
+}
+
+func TestADateFormatInAJobTypeStaysText(t *testing.T) {
+	for _, format := range []string{"+%Y%m%d-%H%M%S", "+%Y-%m-%dT%H:%M", "+%d.%m.%Y_%H"} {
+		d := must(converted("f", `<jobType name="A"><stepset><step ID="a" command="remoteOp">
+			<param name="remoteCommand">date</param><param name="args">`+format+`</param></step></stepset></jobType>`))
+		if got := d.Lookup(spec.Stepsets, "A").(*spec.Stepset).Steps[0].Command.Args[0]; got != draft.Literal(format) {
+			t.Errorf("%s became %s", format, got)
+		}
+	}
+}
+
 // Whatever a crontab holds, the result is valid, and no entry goes in silence.
 func FuzzCrontab(f *testing.F) {
 	f.Add(sample("user.crontab"), false)
@@ -186,14 +214,4 @@ func FuzzJobType(f *testing.F) {
 			checkHCL(t, d.HCL(true))
 		}
 	})
-}
-
-func BenchmarkCrontabOf10000Entries(b *testing.B) {
-	var text strings.Builder
-	for i := range 10_000 {
-		fmt.Fprintf(&text, "%d 3 * * * /opt/bin/load --part %d\n", i%60, i)
-	}
-	for b.Loop() {
-		must(converted("f", text.String())).HCL(true)
-	}
 }

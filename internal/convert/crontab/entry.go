@@ -84,7 +84,13 @@ func (c *converter) addJob(user, script, input, description string) *draft.Item 
 	return c.jobs[key]
 }
 
+// A literal after PGPASSWORD=, --token= or MySQL's -p, or in a URL's user part.
+var secretInCommand = regexp.MustCompile(`(?i:password|passwd|_pass|_pwd|secret|token|api_?key)=['"]?[^\s$'"\x60]|\b(mysql|mariadb)[^|;&]* -p['"]?[^\s$'"\x60]|://[^\s/:@]+:[^\s/@$]+@`)
+
 func (c *converter) noteDifferences(job *draft.Item, command, input string) {
+	if secretInCommand.MatchString(command) {
+		c.Lose(job, c.at, "the command seems to hold a secret in plain text: move it to a tejun_credential before you commit this")
+	}
 	if input != "" {
 		c.Remark(c.at, `as in cron, the text after the first %% is standard input; if it was meant for the command, the crontab needed \%%`)
 	}

@@ -63,7 +63,10 @@ func TestProgramOf(t *testing.T) {
 		`$HOME/bin/backup.sh > /dev/null`:                                          "backup",
 		`test -x /usr/sbin/anacron || { cd / && run-parts /etc/cron.daily; }`:      "cron.daily",
 		`. ~/.profile; LANG=C nice -n 10 timeout 5m /usr/bin/php8.2 "/w/tick.php"`: "tick",
-		`cd /`: "cron",
+		`if [ $(date +%d) -le 7 ]; then /sbin/scrub --all; fi`:                     "scrub",
+		`perl -e 'sleep int(rand(600))' && sudo -u app renew`:                      "renew",
+		`for d in /srv/*; do du -s $d; done`:                                       "du",
+		`cd /`:                                                                     "cron",
 	} {
 		if got := programOf(command); got != want {
 			t.Errorf("%s: got %s", command, got)

@@ -8,11 +8,15 @@ import (
 )
 
 var (
+	// Parts that say nothing of the work: a substitution, a one-liner that pauses, the user to become.
+	aside            = regexp.MustCompile(`\$\([^()]*\)|\bperl -e 'sleep[^']*'|\bsudo -u \S+`)
 	commandSeparator = regexp.MustCompile(`&&|[;|(){}]`)
 	// Commands that only prepare for the one that does the work.
-	preambles = strings.Fields(`cd test [ . source export set umask ulimit sleep command`)
+	preambles = strings.Fields(`cd test [ . source export set umask ulimit sleep command for fi done`)
+	// Words of the shell that a command follows.
+	keywords = strings.Fields(`if then else while do !`)
 	// Programs that run the one that does the work.
-	wrapper = regexp.MustCompile(`^((ba|da|k|z)?sh|python[\d.]*|php[\d.]*|perl|ruby|node|java|env|exec|nice|ionice|nohup|time|timeout|flock|chronic|run-parts)$`)
+	wrapper = regexp.MustCompile(`^((ba|da|k|z)?sh|python[\d.]*|php[\d.]*|perl|ruby|node|java|env|exec|nice|ionice|nohup|time|timeout|flock|chronic|sudo|run-parts)$`)
 	// Their options and arguments.
 	wrapperArgument = regexp.MustCompile(`^[-\d<>$]|=|\.(lock|lck|pid)$|/lock/`)
 	scriptExtension = regexp.MustCompile(`\.((ba|k)?sh|py|pl|rb|php|js|jar)$`)
@@ -20,14 +24,14 @@ var (
 
 // programOf finds the word that a person would call a command line by.
 func programOf(command string) string {
-	for _, simple := range commandSeparator.Split(command, -1) {
+	for _, simple := range commandSeparator.Split(aside.ReplaceAllString(command, ""), -1) {
 		for word := range strings.FieldsSeq(simple) {
 			word = strings.Trim(word, `"'`)
 			base := path.Base(word)
 			if slices.Contains(preambles, base) {
 				break
 			}
-			if !wrapper.MatchString(base) && (!wrapperArgument.MatchString(word) || strings.HasPrefix(word, "$HOME/")) {
+			if !slices.Contains(keywords, word) && !wrapper.MatchString(base) && (!wrapperArgument.MatchString(word) || strings.HasPrefix(word, "$HOME/")) {
 				return scriptExtension.ReplaceAllString(base, "")
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // Each job has a copy of the environment, so its size multiplies that of the result.
 const mostSettings = 1000
 
-var secretName = regexp.MustCompile(`(?i)passw|pwd$|secret|token|_key$`)
+var secretName = regexp.MustCompile(`(?i)passw|(^|_)pass$|pwd$|secret|token|_key$`)
 
 // set applies a setting to the entries that follow it.
 func (c *converter) set(name, value string) {

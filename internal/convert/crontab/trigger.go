@@ -3,6 +3,7 @@ package crontab
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,12 +14,15 @@ import (
 var (
 	longName    = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)[a-z]+`)
 	randomRange = regexp.MustCompile(`^(\d*)~\d*$`)
-	numberRange = regexp.MustCompile(`(\d+)-(\d+)`)
+	valueRange  = regexp.MustCompile(`(\w+)-(\w+)`)
 	wholeStep   = regexp.MustCompile(`^\*/(\d+)$`)
 )
 
-// The first value of each field, and how many it has.
-var fields = [5]struct{ first, count int }{{0, 60}, {0, 24}, {1, 31}, {1, 12}, {0, 8}}
+// The first value of each field, how many it has, and their names.
+var fields = [5]struct {
+	first, count int
+	names        string
+}{{0, 60, ""}, {0, 24, ""}, {1, 31, ""}, {1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"}, {0, 8, "sun mon tue wed thu fri sat"}}
 
 func (c *converter) addTrigger(job *draft.Item, trigger *spec.Trigger, schedule string) {
 	if strings.EqualFold(schedule, "@reboot") {
@@ -53,13 +57,20 @@ func (c *converter) expression(job *draft.Item, schedule string) string {
 			words[i] = first
 			c.Remark(c.at, "%s steps past the end of its field, so cron fired at %s alone; a repeat trigger has any interval", word, first)
 		}
-		for _, parts := range numberRange.FindAllStringSubmatch(word, -1) {
-			if number(parts[1]) > number(parts[2]) {
+		for _, parts := range valueRange.FindAllStringSubmatch(word, -1) {
+			if valueIn(i, parts[1]) > valueIn(i, parts[2]) {
 				c.Lose(job, c.at, "the range %s wraps round here, which it does not in most crons: check the times", parts[0])
 			}
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+func valueIn(field int, text string) int {
+	if i := slices.Index(strings.Fields(fields[field].names), strings.ToLower(text)); i >= 0 {
+		return fields[field].first + i
+	}
+	return number(text)
 }
 
 func number(digits string) int {

@@ -13,8 +13,8 @@ const nameForm = `[\pL_][\pL\w.-]*`
 var (
 	// %%, a placeholder with or without an index, or a lone percent sign.
 	placeholder = regexp.MustCompile(`%%|%(` + nameForm + `)%(?:\[\s*(\d+|%` + nameForm + `%)\s*\])?|%`)
-	// One letter, or words in another script, between two percent signs are more often text.
-	likelyText     = regexp.MustCompile(`^.$|[^\w.-]`)
+	// Part of a date's format (%Y-%m-%dT%H), or words in another script, are more often text.
+	likelyText     = regexp.MustCompile(`^.[-_.T]*$|[^\w.-]`)
 	notInParameter = regexp.MustCompile(`[^\w-]+`)
 	secretName     = regexp.MustCompile(`(?i)passw|secret`)
 )
