@@ -94,3 +94,60 @@ func BenchmarkNoChangePlan(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkGrowth times the apply that creates some definitions, and the plan after it. Terraform's own
+// growth shows in the figures for terraform_data.
+func BenchmarkGrowth(b *testing.B) {
+	for _, load := range []workload{
+		{
+			"jobs",
+			`resource "tejun_job" "x" {
+			  count = SIZE
+			  name  = "x${count.index}"
+			  command { program = "/opt/etl/extract" }
+			}`,
+			`resource "terraform_data" "x" {
+			  count = SIZE
+			  input = { name = "x${count.index}", command = { program = "/opt/etl/extract" } }
+			}`,
+		},
+		{
+			"steps",
+			`resource "tejun_stepset" "x" {
+			  name = "x"
+			  type = "serial"
+			  dynamic "step" {
+			    for_each = range(SIZE)
+			    content {
+			      id = "s${step.value}"
+			      command { program = "/opt/etl/extract" }
+			    }
+			  }
+			}`,
+			`resource "terraform_data" "x" {
+			  input = [for i in range(SIZE) : { id = "s${i}", command = { program = "/opt/etl/extract" } }]
+			}`,
+		},
+	} {
+		for _, size := range []string{"10", "100", "1000"} {
+			b.Run(load.name+"/"+size, func(b *testing.B) {
+				seconds := map[string]float64{}
+				for b.Loop() {
+					startServer(b)
+					for name, config := range map[string]string{"": load.tejun, "data-": load.data} {
+						w, start := newWorkspace(b, oldest, testbed.Provider(b), strings.ReplaceAll(config, "SIZE", size)), time.Now()
+						w.apply()
+						applied := time.Now()
+						w.plansNothing()
+						seconds[name+"apply-s"] += applied.Sub(start).Seconds()
+						seconds[name+"plan-s"] += time.Since(applied).Seconds()
+					}
+				}
+				b.ReportMetric(0, "ns/op")
+				for name, sum := range seconds {
+					b.ReportMetric(sum/float64(b.N), name)
+				}
+			})
+		}
+	}
+}

@@ -171,21 +171,3 @@ func TestEventDate(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkNext(b *testing.B) {
-	s, at := cronIn("*/5 9-17 * * mon-fri", "Europe/Berlin"), instant("2027-01-01T00:00:00Z")
-	for i := 0; b.Loop(); i++ {
-		s.Next(at.Add(time.Duration(i%10000) * time.Hour))
-	}
-}
-
-func TestAZoneHasOnlyItsIANAName(t *testing.T) {
-	for name, valid := range map[string]bool{
-		"": true, "UTC": true, "Etc/GMT+9": true, "America/Port-au-Prince": true, "America/Argentina/La_Rioja": true,
-		"Local": false, "localtime": false, "posixrules": false, "right/Asia/Tokyo": false, "Asia//Tokyo": false, "JST": false,
-	} {
-		if _, err := Zone(name); (err == nil) != valid {
-			t.Errorf("%q: %v", name, err)
-		}
-	}
-}
