@@ -112,12 +112,12 @@ func (s *Stepset) checkCondition(c *checker, i int, steps siblings) {
 func (s *Stepset) checkCases(c *checker, steps siblings) {
 	taken := make(map[string]bool, len(s.Steps))
 	for i := range s.Steps {
-		value := s.Steps[i].Case
-		if value == nil {
+		switch value := s.Steps[i].Case; {
+		case value == nil:
 			c.failf(steps.at[i]+".case", "is required in a switch")
-		} else if taken[*value] {
+		case taken[*value]:
 			c.failf(steps.at[i]+".case", "%.80q is the case of an earlier step too", *value)
-		} else {
+		default:
 			taken[*value] = true
 		}
 	}
