@@ -167,7 +167,45 @@ func (w *walk) drain() {
 	}
 }
 
+// checkSignposts makes sure that each leads to a request, and that each request is found once by all that it can be looked for by.
+func (w *walk) checkSignposts() {
+	found, want := map[int64]whereabouts{}, map[int64]whereabouts{}
+	stored := map[int64][]Record{}
+	for _, run := range w.runs {
+		stored[run.ID()] = run.stored
+		for i := range run.stored {
+			if at := run.stored[i].whereabouts(); at != (whereabouts{}) {
+				want[run.stored[i].ID] = at
+			}
+		}
+	}
+	for post := range w.posts {
+		records, leads := stored[post.Run], false
+		for _, r := range records[post.From:min(post.To+1, len(records))] {
+			at := found[r.ID]
+			switch {
+			case post.Kind == ToQueue && r.Queue == post.Name && r.Priority == post.Priority:
+				at.queue += post.Name
+			case post.Kind == ToProcess && r.Process == post.Name:
+				at.process += post.Name
+			case post.Kind == ToLocks && r.Claim() != nil:
+				at.locking = !at.locking
+			default:
+				continue
+			}
+			found[r.ID], leads = at, true
+		}
+		if !leads {
+			w.t.Fatalf("%+v leads nowhere", post)
+		}
+	}
+	if !maps.Equal(found, want) {
+		w.t.Fatalf("the signposts lead to %v, not %v", found, want)
+	}
+}
+
 func (w *walk) checkInvariants() {
+	w.checkSignposts()
 	var holders []*Node
 	for _, run := range w.runs {
 		for _, n := range run.nodes {

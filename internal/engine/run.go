@@ -59,6 +59,8 @@ type Node struct {
 	graph  *graphState
 	alarm  Instant
 
+	storedAt whereabouts
+
 	live, failed int32 // of its kids: unfinished; ERROR or ABORTED
 	running      int32 // tasks at work, in it and below it
 	dirty, todo  bool
@@ -99,7 +101,7 @@ func (r *Run) IsNew(n *Node) bool { return n.Seq >= r.stored }
 // Stored tells the run that its changes are committed.
 func (r *Run) Stored() {
 	for _, n := range r.Changes.Nodes {
-		n.dirty = false
+		n.dirty, n.storedAt = false, n.whereabouts()
 	}
 	r.Changes, r.stored = Changes{}, len(r.nodes)
 }
@@ -146,7 +148,7 @@ func (r *Run) Load(record *Record) {
 	}
 	r.stored = len(r.nodes)
 	r.now = max(r.now, n.Created, n.Started, n.Ended)
-	n.alarm = 0
+	n.alarm, n.storedAt = 0, n.whereabouts()
 	r.setAlarm(n)
 }
 

@@ -26,6 +26,7 @@ type sim struct {
 	rows   [][2]string
 
 	runs   []*simRun
+	posts  map[Signpost]bool
 	locks  *lock.Table
 	events []string
 	asks   []Ask
@@ -45,7 +46,7 @@ func (d definitions) Lookup(kind spec.Kind, name string) spec.Definition {
 }
 
 func newSim() *sim {
-	return &sim{defs: definitions{}, now: time.Date(2027, 3, 31, 13, 0, 0, 0, time.UTC), locks: lock.NewTable(nil)}
+	return &sim{defs: definitions{}, now: time.Date(2027, 3, 31, 13, 0, 0, 0, time.UTC), locks: lock.NewTable(nil), posts: map[Signpost]bool{}}
 }
 
 func (s *sim) Now() time.Time            { return s.now }
@@ -152,6 +153,13 @@ func (s *sim) commit() {
 			s.events = append(s.events, strings.TrimSuffix(fmt.Sprintf("%s:%s%s", event.Type, event.Path, map[bool]string{true: "!"}[event.Failed]), ":"))
 		}
 		s.asks = append(s.asks, run.Changes.Asks...)
+		added, removed := run.Signposts()
+		for _, post := range removed {
+			delete(s.posts, post)
+		}
+		for _, post := range added {
+			s.posts[post] = true
+		}
 		run.Stored()
 	}
 }

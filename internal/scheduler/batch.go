@@ -100,6 +100,8 @@ func (b *batch) gatherRequests(run *copied) {
 	if logged {
 		c.Changes = append(c.Changes, change)
 	}
+	added, removed := run.Signposts()
+	c.Posted, c.Unposted = append(c.Posted, added...), append(c.Unposted, removed...)
 }
 
 func (b *batch) anyoneListens() bool {

@@ -130,6 +130,7 @@ func (b *batch) fill(name string, count int) bool {
 		limit := b.drawn[name] + readAhead
 		waiters, err := b.session.Runs().Waiters(b.ctx, name, limit)
 		must(err)
+		slices.SortFunc(waiters, inTurn)
 		f.waiters, f.more = waiters, len(waiters) == limit
 	}
 	runs := make([]int64, min(count, len(f.waiters)))

@@ -120,7 +120,8 @@ func TestTheClaimsOfASilentProcess(t *testing.T) {
 	must(t, s.LoseProcess(t.Context(), silent, "silent"))
 	count("once it is lost", 0, 0)
 	s.db.MustExec(`INSERT INTO requests (id, root_id, parent_id, path, seq, attempt, priority, locking, state, process, data)
-		VALUES (1, 1, 0, '', 0, 1, 4, false, 'RUNNING', 'a/1', '{}')`)
+		VALUES (1, 1, 0, '', 0, 1, 4, false, 'RUNNING', 'a/1', '{}');
+		INSERT INTO signposts VALUES (1, 1, 0, 31, 0, 'process', 'a/1')`)
 	count("after a late claim", 1, 1)
 	back := silent
 	back.SeenAt = back.SeenAt.Add(time.Second)

@@ -13,15 +13,14 @@ func (s *Store) rows(ctx context.Context, text string, args ...any) ([]RunRow, e
 }
 
 // BlockedRequests reads the requests that wait for a person, an agent, a run, a lock or a file, up to
-// a limit for each. Each order is that of an index of unfinished work, so that no estimate leads
-// the planner through history. In the C collation, 0 follows /.
+// a limit for each. In the C collation, 0 follows /.
 func (s *Store) BlockedRequests(ctx context.Context, limit int) ([]RunRow, error) {
 	return s.rows(ctx, `requests r WHERE id = ANY(ARRAY(
-		(SELECT id FROM requests WHERE queue = $1 ORDER BY priority DESC, id LIMIT $2)
-		UNION (SELECT id FROM requests WHERE queue >= 'run/' AND queue < 'run0' ORDER BY queue LIMIT $2)
-		UNION (SELECT id FROM requests WHERE queue >= 'up/' AND queue < 'up0' ORDER BY queue LIMIT $2)
-		UNION (SELECT id FROM requests WHERE locking AND state = 'BLOCKED' ORDER BY id LIMIT $2)
-		UNION (SELECT id FROM requests WHERE process IS NOT NULL AND state = 'BLOCKED' ORDER BY process LIMIT $2)))
+		(SELECT id FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2)
+		UNION (SELECT id FROM signposted WHERE kind = 'queue' AND name >= 'run/' AND name < 'run0' LIMIT $2)
+		UNION (SELECT id FROM signposted WHERE kind = 'queue' AND name >= 'up/' AND name < 'up0' LIMIT $2)
+		UNION (SELECT id FROM signposted WHERE kind = 'locks' AND name = '' AND state = 'BLOCKED' ORDER BY turn_priority DESC, turn LIMIT $2)
+		UNION (SELECT id FROM claimed WHERE state = 'BLOCKED' LIMIT $2)))
 		ORDER BY id`, engine.ApprovalQueue, limit)
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-json"
+
+	"github.com/tejun-scheduler/tejun/internal/engine"
 )
 
 // A column is one parameter of a commit: the text of an array or, for JSON, of lines, which need no quoting.
@@ -88,4 +90,8 @@ func (c *column) Write(text []byte) (int, error) {
 
 func (r *row) request(n RunRow) *row {
 	return r.int(n.ID).int(int64(n.Attempt)).bit(n.Claim() != nil).text(string(n.State)).optional(n.Queue).optional(n.Process).json(n.Record)
+}
+
+func (r *row) signpost(s engine.Signpost) *row {
+	return r.text(s.Kind).text(s.Name).int(int64(s.Priority)).int(s.First)
 }

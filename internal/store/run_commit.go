@@ -54,6 +54,7 @@ type Commit struct {
 	NewRuns          []NewRun
 	Restated         []*engine.Run // whose root has changed
 	Inserts, Updates []RunRow
+	Posted, Unposted []engine.Signpost
 	Changes          []RunChange
 	Logs             []*wire.Result
 	Events           []RunEvent

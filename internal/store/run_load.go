@@ -135,7 +135,7 @@ func (r RunReader) Claims(ctx context.Context) (version int64, claims []lock.Cla
 		return 0, nil, err
 	}
 	err = r.eachRecord(ctx, func(n RunRow) { claims = append(claims, *n.Claim()) },
-		`SELECT `+recordColumns+` FROM requests r WHERE locking`)
+		`SELECT `+recordColumns+` FROM signposted r WHERE kind = 'locks'`)
 	return versions[0], claims, err
 }
 
@@ -145,19 +145,19 @@ type Waiter struct {
 	Priority     int
 }
 
-// Waiters reads the front of a queue.
+// Waiters reads the front of a queue. Those of one signpost come together.
 func (r RunReader) Waiters(ctx context.Context, queue string, limit int) ([]Waiter, error) {
 	return collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority} },
-		`SELECT root_id, id, priority FROM requests WHERE queue = $1 ORDER BY priority DESC, id LIMIT $2`, queue, limit)
+		`SELECT root_id, id, priority FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2`, queue, limit)
 }
 
 // Queues lists the queues that are not empty. It reads one index entry for each.
 func (r RunReader) Queues(ctx context.Context) ([]string, error) {
 	return collect(ctx, r.q, single[string], `
 		WITH RECURSIVE found (queue) AS (
-			(SELECT queue FROM requests WHERE queue IS NOT NULL ORDER BY queue LIMIT 1)
+			(SELECT name FROM signposts WHERE kind = 'queue' ORDER BY name LIMIT 1)
 			UNION ALL
-			SELECT (SELECT queue FROM requests WHERE queue > found.queue ORDER BY queue LIMIT 1) FROM found WHERE queue IS NOT NULL)
+			SELECT (SELECT name FROM signposts WHERE kind = 'queue' AND name > queue ORDER BY name LIMIT 1) FROM found WHERE queue IS NOT NULL)
 		SELECT queue FROM found WHERE queue IS NOT NULL`)
 }
 

@@ -39,7 +39,7 @@ func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) erro
 func (s *Store) Pulses(ctx context.Context) ([]AgentProcess, error) {
 	return collect(ctx, s.db, func(p *AgentProcess) []any { return []any{&p.Key, &p.Agent, &p.SeenAt, &p.LeftAt} },
 		`SELECT key, agent, seen_at, left_at FROM agent_processes
-		WHERE NOT lost OR (SELECT true FROM requests WHERE process = key LIMIT 1)`)
+		WHERE NOT lost OR (SELECT true FROM signposts WHERE kind = 'process' AND name = key LIMIT 1)`)
 }
 
 // A BusyProcess is a process and how many attempts it holds.
@@ -52,8 +52,8 @@ type BusyProcess struct {
 func (s *Store) Processes(ctx context.Context) ([]BusyProcess, error) {
 	return collect(ctx, s.db, func(p *BusyProcess) []any {
 		return []any{&p.Key, &p.Agent, &p.Host, fromJSON{&p.Pools}, &p.SeenAt, &p.LeftAt, &p.Lost, &p.Running}
-	}, `SELECT key, agent, host, coalesce(pools, 'null'), seen_at, left_at, lost, (SELECT count(*) FROM requests WHERE process = key)
-		FROM agent_processes ORDER BY key`)
+	}, `SELECT key, agent, host, coalesce(pools, 'null'), seen_at, left_at, lost, coalesce(running, 0)
+		FROM agent_processes LEFT JOIN (SELECT process AS key, count(*) AS running FROM claimed GROUP BY process) busy USING (key) ORDER BY key`)
 }
 
 // LoseProcess marks a process as lost, unless it has been heard from since. If that leaves its agent
@@ -86,7 +86,7 @@ type HeldAttempt struct {
 
 func heldFields(a *HeldAttempt) []any { return []any{&a.Run, &a.Request, &a.Attempt, &a.State} }
 
-const heldAttempts = `SELECT root_id, id, attempt, state FROM requests WHERE process = $1`
+const heldAttempts = `SELECT root_id, id, attempt, state FROM signposted WHERE kind = 'process' AND name = $1`
 
 // HeldAttempts lists the claims of a process.
 func (s *Store) HeldAttempts(ctx context.Context, process string) ([]HeldAttempt, error) {

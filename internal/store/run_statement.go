@@ -78,6 +78,22 @@ var commitParts = []commitPart{
 		func(c *Commit) []column { return columnsOf(c.Updates, func(n RunRow, r *row) { r.request(n) }) },
 	},
 	{
+		"kind text, name text, priority int2, first_id int8, root_id int8, from_seq int4, to_seq int4",
+		`INSERT INTO signposts SELECT root_id, first_id, from_seq, to_seq, priority, kind, name FROM %s`,
+		func(c *Commit) []column {
+			return columnsOf(c.Posted, func(s engine.Signpost, r *row) { r.signpost(s).int(s.Run).int(int64(s.From)).int(int64(s.To)) })
+		},
+	},
+	{
+		"kind text, name text, priority int2, first_id int8",
+		// The table is often analysed while empty, and a join that was planned then would read all of it.
+		`DELETE FROM signposts WHERE ctid = ANY(ARRAY(SELECT (SELECT ctid FROM signposts s
+			WHERE (s.kind, s.name, s.priority, s.first_id) = (u.kind, u.name, u.priority, u.first_id)) FROM %s))`,
+		func(c *Commit) []column {
+			return columnsOf(c.Unposted, func(s engine.Signpost, r *row) { r.signpost(s) })
+		},
+	},
+	{
 		"root_id int8, version int8, seqs text",
 		`INSERT INTO run_changes (root_id, version, seqs) SELECT root_id, version, seqs::int4[] FROM %s`,
 		func(c *Commit) []column {

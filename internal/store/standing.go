@@ -20,7 +20,7 @@ type QueueLength struct {
 func (s *Store) QueueLengths(ctx context.Context) ([]QueueLength, error) {
 	return collect(ctx, s.db, func(q *QueueLength) []any { return []any{&q.Queue, &q.Length, fromJSON{&q.Oldest}} }, `
 		SELECT q.queue, q.length, r.data
-		FROM (SELECT queue, count(*) AS length, min(id) AS id FROM requests WHERE queue IS NOT NULL GROUP BY queue) q JOIN requests r USING (id)`)
+		FROM (SELECT queue, count(*) AS length, min(id) AS id FROM signposted WHERE kind = 'queue' GROUP BY queue) q JOIN requests r USING (id)`)
 }
 
 // OverdueFiring is how long the trigger that is most behind has been due, or 0.

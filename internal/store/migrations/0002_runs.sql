@@ -43,9 +43,10 @@ CREATE TABLE run_guards (
 CREATE INDEX run_alarms ON run_guards (wake_at) WHERE wake_at IS NOT NULL;
 INSERT INTO run_guards (id, version) VALUES (0, 1);
 
--- A request is rewritten two or three times, just after it is made. The indexes leave room for that.
+-- A request is rewritten two or three times, just after it is made. No column that changes is indexed,
+-- and its page has room, so PostgreSQL does that in place (HOT) and touches no index.
 CREATE TABLE requests (
-    id        bigint PRIMARY KEY WITH (fillfactor = 33),
+    id        bigint PRIMARY KEY,
     root_id   bigint   NOT NULL,
     parent_id bigint   NOT NULL, -- 0 for a root
     seq       integer  NOT NULL, -- its number in the run
@@ -57,11 +58,33 @@ CREATE TABLE requests (
     process   text COLLATE "C",
     path      text COLLATE "C" NOT NULL,
     data      text NOT NULL -- the rest, as JSON
-) WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_index_cleanup = on);
-CREATE UNIQUE INDEX requests_by_run ON requests (root_id, seq) WITH (fillfactor = 33, deduplicate_items = off);
-CREATE INDEX requests_queued ON requests (queue, priority DESC, id) WHERE queue IS NOT NULL;
-CREATE INDEX requests_claimed ON requests (process) WHERE process IS NOT NULL;
-CREATE INDEX requests_locking ON requests (id) WHERE locking;
+) WITH (fillfactor = 40);
+CREATE UNIQUE INDEX requests_by_run ON requests (root_id, seq);
+
+-- Where to look for the requests that are in a queue, are held by a process, or have a lock claim.
+-- A signpost is written with the requests that it leads to, and has one at least.
+CREATE TABLE signposts (
+    root_id  bigint   NOT NULL,
+    first_id bigint   NOT NULL, -- that of the request at from_seq
+    from_seq integer  NOT NULL,
+    to_seq   integer  NOT NULL,
+    priority smallint NOT NULL,
+    kind     text COLLATE "C" NOT NULL, -- queue, process or locks
+    name     text COLLATE "C" NOT NULL
+) WITH (vacuum_index_cleanup = on, vacuum_truncate = off);
+CREATE UNIQUE INDEX signposts_in_turn ON signposts (kind, name, priority DESC, first_id);
+
+-- OFFSET 0 keeps the planner, whatever it estimates, from starting at history.
+CREATE VIEW signposted AS
+SELECT s.kind, s.name, s.priority AS turn_priority, s.first_id AS turn, r.* FROM signposts s, LATERAL (
+    SELECT * FROM requests r WHERE root_id = s.root_id AND seq BETWEEN from_seq AND to_seq
+        AND CASE kind WHEN 'queue' THEN queue = name AND r.priority = s.priority WHEN 'process' THEN process = name ELSE locking END
+    OFFSET 0) r;
+
+-- The same as signposted's kind process, but it reads a request once, however many processes work beside it.
+CREATE VIEW claimed AS
+SELECT r.* FROM (SELECT DISTINCT root_id, from_seq, to_seq FROM signposts WHERE kind = 'process') s, LATERAL (
+    SELECT * FROM requests WHERE root_id = s.root_id AND seq BETWEEN from_seq AND to_seq AND process IS NOT NULL OFFSET 0) r;
 
 -- Which requests each recent version of a large run rewrote, so that another server need not read it all.
 CREATE TABLE run_changes (

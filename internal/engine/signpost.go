@@ -1,0 +1,82 @@
+package engine
+
+import "slices"
+
+// A Signpost says that, among a few consecutive requests of a run, some wait in a queue, are held
+// by an agent process, or have a lock claim. Signposts are how those are found without their run.
+// One serves many requests and outlasts their changes, so it is cheaper than an index entry for each.
+type Signpost struct {
+	Kind     string
+	Name     string // of the queue or the process
+	Priority int    // in a queue
+
+	Run, First int64 // First is the id of the request at From: in a queue, the first to wait there
+	From, To   int   // by Seq
+}
+
+// The kinds of Signpost.
+const (
+	ToQueue   = "queue"
+	ToProcess = "process"
+	ToLocks   = "locks"
+)
+
+// signpostSpan is how many requests share signposts, and so are read to find one.
+const signpostSpan = 32
+
+// whereabouts are what a request can be looked for by.
+type whereabouts struct {
+	queue, process string
+	locking        bool
+}
+
+func (r *Record) whereabouts() whereabouts { return whereabouts{r.Queue, r.Process, r.Claim() != nil} }
+
+// Signposts returns those that the run's changes add, and those that they remove.
+func (r *Run) Signposts() (added, removed []Signpost) {
+	seen := map[int]bool{}
+	for _, n := range r.Changes.Nodes {
+		from := n.Seq - n.Seq%signpostSpan
+		if n.storedAt == n.whereabouts() || seen[from] {
+			continue
+		}
+		seen[from] = true
+		before := r.signposts(from, func(n *Node) whereabouts { return n.storedAt })
+		after := r.signposts(from, (*Node).whereabouts)
+		added, removed = appendMissing(added, after, before), appendMissing(removed, before, after)
+	}
+	return added, removed
+}
+
+// signposts lists those of the span that starts at a Seq.
+func (r *Run) signposts(from int, of func(*Node) whereabouts) (posts []Signpost) {
+	post := func(kind, name string, priority int, first *Node) {
+		if !slices.ContainsFunc(posts, func(p Signpost) bool { return p.Kind == kind && p.Name == name && p.Priority == priority }) {
+			posts = append(posts, Signpost{kind, name, priority, r.ID(), first.ID, first.Seq, from + signpostSpan - 1})
+		}
+	}
+	span := r.nodes[from:min(from+signpostSpan, len(r.nodes))]
+	for _, n := range span {
+		at := of(n)
+		if at.queue != "" {
+			post(ToQueue, at.queue, n.Priority, n)
+		}
+		if at.process != "" {
+			post(ToProcess, at.process, 0, span[0])
+		}
+		if at.locking {
+			post(ToLocks, "", 0, span[0])
+		}
+	}
+	return posts
+}
+
+// appendMissing appends those of some signposts that others lack.
+func appendMissing(to, some, others []Signpost) []Signpost {
+	for _, post := range some {
+		if !slices.Contains(others, post) {
+			to = append(to, post)
+		}
+	}
+	return to
+}
