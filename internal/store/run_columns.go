@@ -10,44 +10,72 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/engine"
 )
 
+// A table is the rows of one part of a commit.
+type table struct {
+	count int
+	fill  func(index int, r *row)
+}
+
+func tableOf[T any](items []T, fill func(T, *row)) table {
+	return table{len(items), func(index int, r *row) { fill(items[index], r) }}
+}
+
 // A column is one parameter of a commit: the text of an array or, for JSON, of lines, which need no quoting.
 type column []byte
 
-// A row appends one value to each column in turn.
+func (c *column) Write(text []byte) (int, error) {
+	*c = append(*c, text...)
+	return len(text), nil
+}
+
+// A row appends one value to each column in turn. Each value ends in a separator.
 type row struct {
 	columns []column
 	at      int
+	alone   bool // it is the table's only row, and each column is a plain value
 }
 
-func columnsOf[T any](items []T, fill func(T, *row)) []column {
-	var r row
-	for n, item := range items {
+// appendTo adds the table's columns to a statement's parameters.
+func (t table) appendTo(args []any, alone bool) []any {
+	r := row{alone: alone}
+	for index := range t.count {
 		r.at = 0
-		fill(item, &r)
-		for i := 0; n == 0 && i < len(r.columns); i++ {
-			r.columns[i] = slices.Grow(r.columns[i], min(len(r.columns[i]), 512)*(len(items)-1)*9/8)
+		t.fill(index, &r)
+		for i := 0; index == 0 && i < len(r.columns); i++ {
+			r.columns[i] = slices.Grow(r.columns[i], min(len(r.columns[i]), 512)*(t.count-1)*9/8)
 		}
 	}
-	for i, c := range r.columns {
-		if c[len(c)-1] == ',' {
-			c[len(c)-1] = '}'
-		} else {
-			r.columns[i] = c[:len(c)-1]
+	for _, c := range r.columns {
+		switch last := len(c) - 1; {
+		case last < 0:
+			args = append(args, nil)
+		case c[last] == ',' && !alone:
+			args = append(args, append([]byte(c[:last]), '}'))
+		default:
+			args = append(args, []byte(c[:last]))
 		}
 	}
-	return r.columns
+	return args
 }
 
-// next returns the column to append to, which starts with opening.
-func (r *row) next(opening string) *column {
+func (r *row) next() *column {
 	if r.at++; r.at > len(r.columns) {
-		r.columns = append(r.columns, append(make(column, 0, 32), opening...))
+		r.columns = append(r.columns, make(column, 0, 32))
 	}
 	return &r.columns[r.at-1]
 }
 
+// nextItem is next, for a column that is an array.
+func (r *row) nextItem() *column {
+	c := r.next()
+	if len(*c) == 0 && !r.alone {
+		*c = append(*c, '{')
+	}
+	return c
+}
+
 func (r *row) int(value int64) *row {
-	c := r.next("{")
+	c := r.nextItem()
 	*c = append(strconv.AppendInt(*c, value, 10), ',')
 	return r
 }
@@ -62,8 +90,11 @@ func (r *row) bit(value bool) *row {
 var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (r *row) text(value string) *row {
-	c := r.next("{")
-	*c = append(append(append(*c, '"'), arrayEscapes.Replace(Text(value))...), '"', ',')
+	if c := r.nextItem(); r.alone {
+		*c = append(append(*c, Text(value)...), ',')
+	} else {
+		*c = append(append(append(*c, '"'), arrayEscapes.Replace(Text(value))...), '"', ',')
+	}
 	return r
 }
 
@@ -71,21 +102,17 @@ func (r *row) optional(value string) *row {
 	if value != "" {
 		return r.text(value)
 	}
-	c := r.next("{")
-	*c = append(*c, "NULL,"...)
-	return r
-}
-
-func (r *row) json(value any) *row {
-	if err := json.NewEncoder(r.next("")).Encode(value); err != nil {
-		panic(err) // the engine's records always encode
+	if c := r.nextItem(); !r.alone {
+		*c = append(*c, "NULL,"...)
 	}
 	return r
 }
 
-func (c *column) Write(text []byte) (int, error) {
-	*c = append(*c, text...)
-	return len(text), nil
+func (r *row) json(value any) *row {
+	if err := json.NewEncoder(r.next()).Encode(value); err != nil {
+		panic(err) // the engine's records always encode
+	}
+	return r
 }
 
 func (r *row) request(n RunRow) *row {

@@ -118,28 +118,12 @@ func (s *RunSession) writeInPieces(ctx context.Context, c *Commit) error {
 	return <-sent
 }
 
-// A statement is the parts that a commit needs, with their parameters.
-type statement struct {
-	parts parts
-	args  []any
-}
-
-func encode(c *Commit) (st statement) {
-	for i, part := range commitParts {
-		for _, column := range part.columns(c) {
-			st.parts |= 1 << i
-			st.args = append(st.args, []byte(column))
-		}
-	}
-	return st
-}
-
 func (s *RunSession) send(ctx context.Context, st statement) error {
 	if st.parts == 0 {
 		return nil
 	}
-	if s.commits[st.parts] == "" {
-		s.commits[st.parts] = st.parts.statement()
+	if s.commits[st.shape] == "" {
+		s.commits[st.shape] = st.text()
 	}
-	return s.exec(ctx, s.commits[st.parts], st.args...)
+	return s.exec(ctx, s.commits[st.shape], st.args...)
 }

@@ -22,7 +22,7 @@ type RunSession struct {
 	locked             []Guard // by Lock, in this transaction
 	statements         map[string]*sql.Stmt
 	written, plannedAt int // rows of requests: so far, and when the statements were last planned
-	commits            map[parts]string
+	commits            map[shape]string
 }
 
 // A plan is made once, perhaps while the tables are still empty, so the planner is kept from
@@ -33,7 +33,7 @@ const runSessionSettings = `
 
 // RunSession makes a session, which connects when it is first used.
 func (s *Store) RunSession() *RunSession {
-	return &RunSession{store: s, commits: map[parts]string{}}
+	return &RunSession{store: s, commits: map[shape]string{}}
 }
 
 func (s *RunSession) connect(ctx context.Context) (err error) {
