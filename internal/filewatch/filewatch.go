@@ -50,7 +50,7 @@ func (w *Watch) Look(now time.Time) (stable []File, settled bool, err error) {
 	seen := make(map[string]sighting, len(paths))
 	for _, path := range paths {
 		info, err := os.Stat(path)
-		if err != nil || info.IsDir() || (hidden(path) && !hidden(w.pattern)) {
+		if err != nil || info.IsDir() || hiddenFrom(w.pattern, path) {
 			continue
 		}
 		last := w.seen[path]
@@ -81,4 +81,12 @@ func (w *Watch) denied() error {
 	return nil
 }
 
-func hidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+// hiddenFrom reports whether a wildcard has matched the dot that starts a file's or a directory's name.
+func hiddenFrom(pattern, path string) bool {
+	for ; path != filepath.Dir(path); pattern, path = filepath.Dir(pattern), filepath.Dir(path) {
+		if strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".") {
+			return true
+		}
+	}
+	return false
+}

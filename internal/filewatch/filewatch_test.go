@@ -1,6 +1,7 @@
 package filewatch
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -32,6 +33,20 @@ func TestFilesSettleOnceAllHaveStoppedChanging(t *testing.T) {
 		stable, settled, err := watch.Look(start.Add(time.Duration(step.second) * time.Second))
 		if err != nil || len(stable) != step.stable || settled != step.settled {
 			t.Errorf("%+v: got %v, %v, %v", step, stable, settled, err)
+		}
+	}
+}
+
+func TestAWildcardEntersNoHiddenDirectory(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), ".inbox")
+	for _, below := range []string{"east", ".staging"} {
+		if err := errors.Join(os.MkdirAll(filepath.Join(dir, below), 0o700), os.WriteFile(filepath.Join(dir, below, "a.csv"), nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for pattern, want := range map[string]string{"/*/a.csv": "/east/a.csv", "//./*/*.csv": "/east/a.csv", "/.*/a.csv": "/.staging/a.csv"} {
+		if found, _, err := New(dir+pattern, 0).Look(time.Now()); err != nil || len(found) != 1 || found[0].Path != dir+want {
+			t.Errorf("%s finds %v, %v", pattern, found, err)
 		}
 	}
 }
