@@ -16,8 +16,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// ErrConnect is in the error of a statement that was never sent.
-var ErrConnect = errors.New("cannot connect to the database")
+var errConnect = errors.New("cannot connect to the database")
 
 const connectTimeout = 30 * time.Second
 
@@ -25,7 +24,7 @@ func connect(ctx context.Context, db wire.Database) (*sql.DB, *sql.Conn, error) 
 	connector, err := newConnector(db)
 	if err != nil {
 		// The drivers' own messages quote the DSN, password and all.
-		return nil, nil, fmt.Errorf("%w: the DSN is not one that the driver %q reads", ErrConnect, db.Driver)
+		return nil, nil, fmt.Errorf("%w: the DSN is not one that the driver %q reads", errConnect, db.Driver)
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
@@ -33,7 +32,7 @@ func connect(ctx context.Context, db wire.Database) (*sql.DB, *sql.Conn, error) 
 	conn, err := pool.Conn(ctx)
 	if err != nil {
 		pool.Close()
-		return nil, nil, fmt.Errorf("%w: %w", ErrConnect, err)
+		return nil, nil, fmt.Errorf("%w: %w", errConnect, err)
 	}
 	return pool, conn, nil
 }
@@ -68,7 +67,7 @@ func newConnector(db wire.Database) (driver.Connector, error) {
 func killOnCancel(ctx context.Context, pool *sql.DB, conn *sql.Conn) (release func(), err error) {
 	var session uint64
 	if err := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&session); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrConnect, err)
+		return nil, fmt.Errorf("%w: %w", errConnect, err)
 	}
 	return func() {
 		if ctx.Err() == nil {

@@ -4,15 +4,22 @@ package sqlrun
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"errors"
 	"fmt"
-	"strconv"
-	"time"
+	"io"
+	"net"
+
+	"github.com/go-sql-driver/mysql"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// Query runs a statement on a connection of its own, with args bound in order, and calls row for
-// each row of each result. NULL is "". Ending ctx stops the statement in the database too.
+// ErrLost is in the error of a statement whose outcome nobody knows.
+var ErrLost = errors.New("the connection to the database was lost, and the statement may have been committed")
+
+// Query runs a statement on a connection of its own, with args bound in order, calls row for each
+// row of each result, and commits. NULL is "". Ending ctx stops the statement in the database too.
 // No error holds the DSN.
 func Query(ctx context.Context, db wire.Database, query string, args []string, row func(columns []string) error) error {
 	pool, conn, err := connect(ctx, db)
@@ -29,6 +36,37 @@ func Query(ctx context.Context, db wire.Database, query string, args []string, r
 		defer release()
 	}
 
+	var refusal error
+	err = run(ctx, conn, query, args, func(columns []string) error {
+		refusal = row(columns)
+		return refusal
+	})
+	if err == nil {
+		err = commit(ctx, conn, db.Driver)
+	}
+	if refusal == nil && ctx.Err() == nil && isBroken(err) {
+		return fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	return err
+}
+
+// commit ends a transaction that the statement, or the database's settings, left open. Hanging up would undo its work.
+func commit(ctx context.Context, conn *sql.Conn, driverName string) error {
+	statement := "COMMIT"
+	if driverName == "postgres" {
+		statement = "BEGIN; COMMIT" // with no transaction open, a lone COMMIT puts a warning in the database's log
+	}
+	_, err := conn.ExecContext(ctx, statement)
+	return err
+}
+
+func isBroken(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func run(ctx context.Context, conn *sql.Conn, query string, args []string, row func(columns []string) error) error {
 	// Closing rows reads those that are left, unless the statement is cancelled first.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -75,36 +113,4 @@ func readResult(rows *sql.Rows, row func(columns []string) error) error {
 		}
 	}
 	return rows.Err()
-}
-
-// text writes a value so that the database would read it back.
-func text(value any, typeName string) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case []byte:
-		return string(value)
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	case time.Time:
-		return value.Format(timeLayout(value, typeName))
-	}
-	return fmt.Sprint(value)
-}
-
-func timeLayout(t time.Time, typeName string) string {
-	switch typeName {
-	case "DATE":
-		if t.Format(time.TimeOnly) == "00:00:00" { // Oracle's dates have a time of day
-			return time.DateOnly
-		}
-		return time.DateTime
-	case "TIME":
-		return "15:04:05.999999999"
-	case "TIMETZ":
-		return "15:04:05.999999999Z07:00"
-	case "TIMESTAMP", "DATETIME":
-		return "2006-01-02 15:04:05.999999999"
-	}
-	return time.RFC3339Nano
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -19,6 +21,8 @@ const (
 func (t *run) http(ctx context.Context) error {
 	task := t.Task.HTTP
 	method := strings.ToUpper(cmp.Or(task.Method, http.MethodGet))
+	var sent atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, task.URL, strings.NewReader(task.Body))
 	if err != nil {
 		return aborted("%v", err)
@@ -39,7 +43,9 @@ func (t *run) http(ctx context.Context) error {
 		return nil
 	}}
 	response, err := client.Do(request)
-	if err != nil {
+	if err != nil && ctx.Err() == nil && sent.Load() && method != http.MethodGet && method != http.MethodHead {
+		return aborted("the request was sent, and may have done its work, but no reply came: %v", err)
+	} else if err != nil {
 		return err
 	}
 	defer response.Body.Close()

@@ -24,6 +24,7 @@ func TestHTTP(t *testing.T) {
 	mux.Handle("/moved", http.RedirectHandler("/echo", http.StatusFound))
 	mux.Handle("/away", http.RedirectHandler(elsewhere.URL, http.StatusFound))
 	mux.HandleFunc("/silent", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	mux.HandleFunc("/hangup", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
 		for err := error(nil); err == nil; {
 			_, err = io.WriteString(w, strings.Repeat("x", 1<<16))
@@ -48,6 +49,9 @@ func TestHTTP(t *testing.T) {
 	call(spec.HTTP{URL: "/endless"}, plain).ends(spec.Error, "log cap")
 	call(spec.HTTP{URL: "/silent"}, wire.Setting{Timeout: 50 * time.Millisecond}).ends(spec.Error, "timed out")
 	call(spec.HTTP{URL: "/silent"}, plain).cancel().ends(spec.Cancelled)
+	call(spec.HTTP{URL: "/hangup"}, plain).ends(spec.Error, "EOF")
+	call(spec.HTTP{URL: "/hangup", Method: "POST"}, plain).ends(spec.Aborted, "may have done its work")
 	server.Close()
+	call(spec.HTTP{URL: "/", Method: "POST"}, plain).ends(spec.Error, "refused")
 	call(spec.HTTP{URL: "/?key=hunter%202"}, wire.Setting{Secrets: []string{"hunter 2"}}).ends(spec.Error, "key=***", "refused")
 }

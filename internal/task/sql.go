@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/sqlrun"
@@ -20,6 +21,9 @@ func (t *run) sql(ctx context.Context) error {
 		}
 		return nil
 	})
+	if errors.Is(err, sqlrun.ErrLost) {
+		return aborted("%v", err)
+	}
 	if err == nil {
 		t.result.Output = output.items
 	}

@@ -14,9 +14,16 @@ func TestSQL(t *testing.T) {
 		driver                       string
 		start                        func(testing.TB) string
 		placeholder, sleep, sleepers string
+		leftOpen                     string
 	}{
-		{"postgres", testbed.Database, "$1", "pg_sleep(999)::text", "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'INSERT%'"},
-		{"mysql", testbed.MariaDB, "?", "sum(seq % 7) FROM seq_1_to_999999999999", "SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'INSERT%'"},
+		{
+			"postgres", testbed.Database, "$1", "pg_sleep(999)::text", "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'INSERT%'",
+			"BEGIN; DELETE FROM notes",
+		},
+		{
+			"mysql", testbed.MariaDB, "?", "sum(seq % 7) FROM seq_1_to_999999999999", "SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'INSERT%'",
+			"BEGIN NOT ATOMIC START TRANSACTION; DELETE FROM notes; END",
+		},
 	} {
 		t.Run(c.driver, func(t *testing.T) {
 			t.Parallel()
@@ -39,6 +46,9 @@ func TestSQL(t *testing.T) {
 			slow.cancel().ends(spec.Cancelled)
 			testbed.Until(t, "the database has stopped it", sleepers("0\n"))
 			run("SELECT count(*) FROM notes").ends(spec.Succeeded).hasOutput("1")
+
+			run(c.leftOpen).ends(spec.Succeeded)
+			run("SELECT count(*) FROM notes").ends(spec.Succeeded).hasOutput("0")
 		})
 	}
 }
@@ -52,6 +62,7 @@ func TestSQLStatementsInARowStopAtAnError(t *testing.T) {
 	run("SELECT 1; INSERT INTO t VALUES (2); SELECT 1/0").ends(spec.Error, "division by zero")
 	run("SELECT 1 WHERE false; INSERT INTO t VALUES (2); INSERT INTO t VALUES ('x')").ends(spec.Error, "invalid input")
 	run("SELECT n FROM t").ends(spec.Succeeded).hasLog("1\n")
+	run("SELECT pg_terminate_backend(pg_backend_pid())").ends(spec.Aborted, "may have been committed")
 }
 
 func TestABadDSNIsNotQuoted(t *testing.T) {
