@@ -59,7 +59,7 @@ func (d *dataDir) readProcess() error {
 		return err
 	}
 	d.process = strings.ToLower(rand.Text()[:16])
-	file, err := replaceFile(d.state("process"), []byte(d.process+"\n"))
+	file, err := host.ReplaceFile(d.state("process"), []byte(d.process+"\n"))
 	if err != nil {
 		return fmt.Errorf("the data directory: %w", err)
 	}
@@ -70,35 +70,3 @@ func (d *dataDir) state(name string) string { return filepath.Join(d.path, "stat
 func (d *dataDir) journal() string          { return d.state("journal") }
 func (d *dataDir) logs() string             { return d.state("logs") }
 func (d *dataDir) close()                   { d.lock.Close() }
-
-// replaceFile makes path hold content, durably and all at once, and returns it open.
-func replaceFile(path string, content []byte) (*os.File, error) {
-	file, err := os.OpenFile(path+".new", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if _, err = file.Write(content); err == nil {
-		err = file.Sync()
-	}
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err == nil {
-		err = syncDir(filepath.Dir(path))
-	}
-	if err != nil {
-		file.Close()
-		_ = os.Remove(file.Name())
-		return nil, err
-	}
-	return file, nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
-}

@@ -115,7 +115,7 @@ func (j *journal) forget(ids []wire.AttemptID) {
 
 // write appends lines that live already reflects.
 func (j *journal) write(lines []byte) error {
-	if j.end+int64(len(lines)) > j.size {
+	if j.size == 0 || j.end+int64(len(lines)) > j.size {
 		return j.compact()
 	}
 	if _, err := j.file.WriteAt(lines, j.end); err != nil {
@@ -135,7 +135,7 @@ func (j *journal) compact() error {
 	end := len(content)
 	content = append(content, make([]byte, max(end, journalRoom))...)
 	j.size = 0
-	file, err := replaceFile(j.path, content)
+	file, err := host.ReplaceFile(j.path, content)
 	if err != nil {
 		return err
 	}

@@ -52,3 +52,20 @@ func TestAJournalStaysSmallAndKeepsWhatIsUnfinished(t *testing.T) {
 		t.Errorf("it has grown to %d bytes", info.Size())
 	}
 }
+
+func TestAJournalThatCouldNotBeWrittenSinceTheStartRecovers(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state", "journal")
+	j, err := openJournal(path, false)
+	must(t, err)
+	defer j.close()
+	if j.commit(record{ID: id(1), Start: true}) == nil {
+		t.Fatal("it was written with no directory")
+	}
+	must(t, os.Mkdir(filepath.Dir(path), 0o700))
+	must(t, j.commit())
+	content, err := os.ReadFile(path)
+	must(t, err)
+	if live, _ := replay(content); len(live) != 1 {
+		t.Errorf("it holds %v", live)
+	}
+}

@@ -89,15 +89,10 @@ func (d *dataDir) removeEnv() error {
 	return os.Remove(d.join(envFile))
 }
 
-// write makes a private file that appears whole, and lasts.
 func (d *dataDir) write(name, text string) error {
-	file, err := os.CreateTemp(d.Name(), "."+name+"-")
+	file, err := host.ReplaceFile(d.join(name), []byte(text))
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return errors.Join(os.Rename(file.Name(), d.join(name)), d.Sync())
+	return file.Close()
 }

@@ -90,8 +90,8 @@ func runAgent(ctx context.Context, config Config, dir *dataDir, url string) erro
 	if err := defineLocal(ctx, admin); err != nil {
 		return err
 	}
-	var token wire.Token
-	if err := admin.Do(ctx, http.MethodPost, "/v1/tokens", wire.TokenRequest{Agent: local, Description: "tejun dev"}, &token); err != nil {
+	token, err := admin.IssueToken(ctx, wire.TokenRequest{Agent: local, Description: "tejun dev"})
+	if err != nil {
 		return err
 	}
 	defer func() {

@@ -19,10 +19,9 @@ func Confine(*User, uint64) error                 { return errUnsupported }
 func SyncData(*os.File) error                     { return errUnsupported }
 func Executable() (string, error)                 { return "", errUnsupported }
 func Unread(*os.File) int                         { return 0 }
-func Owner(fs.FileInfo) int                       { return -1 }
+func Owner(fs.FileInfo) (uid, gid int)            { return -1, -1 }
 func (*Process) Wait() (Exit, error)              { return Exit{}, errUnsupported }
 func (*User) Do(func() error) error               { return errUnsupported }
 func (Tree) Kill(time.Duration) (bool, []int)     { return false, nil }
 func (t Tree) Unmarked() (tree Tree, needed bool) { return t, false }
 func WriteProgram(string, []byte) error           { return errUnsupported }
-func UnmapUnused()                                {}

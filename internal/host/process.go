@@ -15,7 +15,7 @@ type Command struct {
 	Dir       string
 	User      *User
 	Mark      Mark
-	// With no Stdin it reads nothing. With no Stdout, that goes to Process.Output, as errors always do.
+	// These are pipes. With no Stdin it reads nothing. With no Stdout, that goes to Process.Output, as errors always do.
 	Stdin, Stdout *os.File
 }
 
@@ -40,4 +40,4 @@ type Tree struct {
 }
 
 // ErrLocked means that another process holds a lock.
-var ErrLocked = errors.New("locked by another process")
+var ErrLocked = errors.New("in use by another process")

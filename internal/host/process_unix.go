@@ -29,6 +29,14 @@ func Start(c Command) (*Process, error) {
 	if c.Stdout != nil {
 		files[1] = c.Stdout.Fd()
 	}
+	if c.User.Other {
+		// On Linux, /dev/stdout and its like open the pipe anew, which only its owner may. macOS refuses this, and has no need.
+		for _, file := range files {
+			if file != null.Fd() {
+				_ = syscall.Fchown(int(file), c.User.UID, c.User.GID)
+			}
+		}
+	}
 	pid, err := forkExec(c.Mark, c.Path, c.Args, &syscall.ProcAttr{
 		Dir: c.Dir, Env: c.Env, Files: files,
 		Sys: &syscall.SysProcAttr{Setsid: true, Credential: c.User.credential()},

@@ -1,4 +1,4 @@
-// Package host holds what an agent needs of its operating system: users, process trees and locks.
+// Package host holds what Tejun needs of the operating system: users, process trees, locks and durable files.
 package host
 
 import (

@@ -26,8 +26,11 @@ func (u *User) Do(f func() error) error {
 	return <-done
 }
 
-// Owner is the id of the user who owns a file.
-func Owner(file fs.FileInfo) int { return int(file.Sys().(*syscall.Stat_t).Uid) }
+// Owner returns the ids of a file's user and group.
+func Owner(file fs.FileInfo) (uid, gid int) {
+	stat := file.Sys().(*syscall.Stat_t)
+	return int(stat.Uid), int(stat.Gid)
+}
 
 func (u *User) credential() *syscall.Credential {
 	if !u.Other {

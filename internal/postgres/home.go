@@ -9,13 +9,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/host"
 )
 
 // How long a PostgreSQL whose starter was killed may take to shut down.
@@ -53,8 +53,8 @@ func (h *home) open(ctx context.Context) (err error) {
 	if h.top, err = os.Open(h.dir); err != nil {
 		return err
 	}
-	if !tryLock(h.top) {
-		return fmt.Errorf("%s is in use by another process", h.dir)
+	if err := host.Lock(h.top); err != nil {
+		return fmt.Errorf("%s: %w", h.dir, err)
 	}
 	if h.log, err = os.OpenFile(filepath.Join(h.dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (h *home) lockData(ctx context.Context, data string) (err error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, shutdownPatience, fmt.Errorf("an earlier PostgreSQL still runs on %s", data))
 	defer cancel()
-	for !tryLock(h.data) {
+	for host.Lock(h.data) != nil {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -124,17 +124,15 @@ func (h *home) chooseOwner(data string) error {
 		h.owner = &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
 		return err
 	}
-	account, err := user.Lookup("postgres")
+	account, err := host.LookupUser("postgres")
 	if err != nil {
-		account, err = user.Lookup("nobody")
+		account, err = host.LookupUser("nobody")
 	}
 	if err != nil {
 		return fmt.Errorf("PostgreSQL cannot run as root, and there is no user postgres: %w", err)
 	}
-	uid, uidErr := strconv.Atoi(account.Uid)
-	gid, gidErr := strconv.Atoi(account.Gid)
-	h.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	return errors.Join(uidErr, gidErr, giveTo(h.owner, data))
+	h.owner = &syscall.Credential{Uid: uint32(account.UID), Gid: uint32(account.GID)}
+	return giveTo(h.owner, data)
 }
 
 // failure is an error with the first complaint that PostgreSQL has logged since Start.
@@ -157,10 +155,6 @@ func (h *home) close() (err error) {
 		}
 	}
 	return err
-}
-
-func tryLock(file *os.File) bool {
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
 }
 
 func giveTo(owner *syscall.Credential, path string) error {

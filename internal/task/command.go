@@ -25,9 +25,6 @@ func (t *run) runProgram(ctx context.Context, p process, options *spec.Process) 
 	if err != nil {
 		return err
 	}
-	if err := t.layOutFiles(); err != nil {
-		return err
-	}
 	env, outputFile, err := t.processEnvironment(options.Env)
 	if err != nil {
 		return err

@@ -99,6 +99,11 @@ func TestOSUser(t *testing.T) {
 	start(t, runner, task, wire.Setting{OSUser: "root"}).ends(spec.Aborted, "--allow-os-user")
 }
 
+func TestATaskCanOpenItsStreamsByName(t *testing.T) {
+	task := shellWith("cat /dev/stdin >/dev/stdout; echo two >/dev/stderr", spec.Process{Stdin: "one\n"})
+	start(t, newRunner(t, Config{}, nil), task, plain).ends(spec.Succeeded).hasLog("one\ntwo\n")
+}
+
 func TestScriptsSavedOnWindowsRun(t *testing.T) {
 	runner := newRunner(t, Config{}, nil)
 	dir := filepath.Join(runner.Root(), "scripts", "1-1")

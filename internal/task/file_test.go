@@ -98,9 +98,35 @@ func TestFileTasksHaveOnlyTheirUsersRights(t *testing.T) {
 	start(t, runner, spec.Task{Wait: &spec.Wait{File: dir + "/closed/*"}}, plain).ends(spec.Aborted, "permission denied")
 	start(t, runner, putFile(dir+"/own", "", ""), plain).ends(spec.Succeeded)
 	user, _ := runner.account("")
-	if info, err := os.Stat(dir + "/own"); err != nil || host.Owner(info) != user.UID {
-		t.Errorf("the file is not %s's: %v", user.Name, err)
+	isOwnedBy(t, dir+"/own", user.UID, user.GID)
+}
+
+func isOwnedBy(t *testing.T, path string, wantUID, wantGID int) {
+	t.Helper()
+	info, err := os.Stat(path)
+	must(t, err)
+	if uid, gid := host.Owner(info); uid != wantUID || gid != wantGID {
+		t.Errorf("%s belongs to %d:%d, not %d:%d", path, uid, gid, wantUID, wantGID)
 	}
+}
+
+func TestAReplacedFileKeepsItsOwners(t *testing.T) {
+	self, path := host.Self(), openDir(t)+"/settings"
+	runner, uid, gid := newRunner(t, Config{AllowedUsers: []string{self.Name}}, nil), self.UID, self.GID
+	if uid == 0 {
+		uid, gid = 1234, 5678
+	}
+	must(t, os.WriteFile(path, nil, 0o600))
+	must(t, os.Chown(path, uid, gid))
+	start(t, runner, putFile(path, "", "new"), wire.Setting{OSUser: self.Name}).ends(spec.Succeeded)
+	holds(t, path, "new", 0o600)
+	isOwnedBy(t, path, uid, gid)
+}
+
+func TestAFileTaskFindsTheJobsFiles(t *testing.T) {
+	runner := newRunner(t, Config{}, nil)
+	setting := wire.Setting{ScriptsDir: runner.Root() + "/scripts/1-1", Files: map[string]string{"rates.csv": "151.2"}}
+	start(t, runner, getFile(setting.ScriptsDir+"/rates.csv"), setting).ends(spec.Succeeded).hasLog("151.2")
 }
 
 func TestWaitForFile(t *testing.T) {
@@ -130,7 +156,7 @@ func TestTransfer(t *testing.T) {
 			t.Errorf("sent %s, received %s", sent, receiver.result.Message)
 		}
 		holds(t, dir+"/to", content, 0o755)
-		sender, receiver = transfer(t, newRelay(), sh("echo noise >&2; cat "+dir+"/from"), sh("cat"))
+		sender, receiver = transfer(t, newRelay(), sh("echo noise >&2; cat "+dir+"/from >/dev/stdout"), sh("cat /dev/stdin"))
 		sender.ends(spec.Succeeded).hasLog("noise\n")
 		receiver.ends(spec.Succeeded).hasLog(content)
 	}
@@ -149,7 +175,7 @@ func TestABrokenTransferLeavesNothing(t *testing.T) {
 		isEmpty(t, dir)
 	}
 	_, receiver := transfer(t, newRelay(), sh("head -c 3000000 /dev/zero"), sh("exit 0"))
-	receiver.ends(spec.Error, "the input of sh")
+	receiver.ends(spec.Error, "sh stopped reading")
 }
 
 func TestRecoverRemovesAPartialFile(t *testing.T) {

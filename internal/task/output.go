@@ -95,3 +95,25 @@ func parseLine(line string, result *wire.Result) error {
 	}
 	return errors.New("it must start with output=, message=, set.NAME=, submit= or hold=, and a value cannot span lines")
 }
+
+// An outputList collects a task's output within the limits.
+type outputList struct {
+	items []string
+	size  int
+}
+
+func (l *outputList) add(items ...string) error {
+	for _, item := range items {
+		l.items, l.size = append(l.items, item), l.size+len(item)
+	}
+	return cmp.Or(
+		limit(len(l.items), spec.MaxListItems, "the output list has more than the limit of %d items"),
+		limit(l.size, spec.MaxOutputBytes, "the output list has more than the limit of %d bytes"))
+}
+
+func limit(n, most int, format string) error {
+	if n > most {
+		return aborted(format, most)
+	}
+	return nil
+}

@@ -79,6 +79,16 @@ func (r *Runner) Root() string { return r.workspace.root }
 // Close lets go of the workspace.
 func (r *Runner) Close() { r.workspace.close() }
 
+// AsTaskUser runs f with the file permissions of a task that names no os_user,
+// so that a file trigger sees no more than its job could.
+func (r *Runner) AsTaskUser(f func() error) error {
+	user, err := r.account("")
+	if err != nil {
+		return err
+	}
+	return user.Do(f)
+}
+
 // Exposed reports whether tasks run as another user than the agent's, and yet can read a file.
 func (r *Runner) Exposed(path string) bool {
 	user, err := r.account("")

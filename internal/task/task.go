@@ -8,9 +8,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/tejun-scheduler/tejun/internal/host"
 	"github.com/tejun-scheduler/tejun/internal/secret"
-	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -61,6 +59,9 @@ func (t *run) do(ctx context.Context) (err error) {
 	}
 	if t.user, err = t.runner.account(t.osUser()); err != nil {
 		return aborted("%v", err)
+	}
+	if err := t.layOutFiles(); err != nil {
+		return err
 	}
 	return kind(ctx)
 }
@@ -114,37 +115,3 @@ func (t *run) osUser() string {
 }
 
 func (t *run) logf(format string, args ...any) { fmt.Fprintf(t.Log, format+"\n", args...) }
-
-// A Trace is something of an attempt that would outlive its agent. It holds no secret.
-type Trace struct {
-	Tree      host.Tree `json:"tree,omitzero"`
-	Namespace string    `json:"namespace,omitempty"` // of its Kubernetes Job
-	Partial   string    `json:"partial,omitempty"`   // a file that is being written
-	OSUser    string    `json:"os_user,omitempty"`   // who writes it
-}
-
-// Recover ends what an attempt had started when its agent crashed. The error says what is left.
-func (r *Runner) Recover(ctx context.Context, id wire.AttemptID, traces []Trace) error {
-	left := []error{kill(host.Tree{Mark: r.mark(id)})}
-	for _, trace := range traces {
-		switch {
-		case trace.Namespace != "":
-			left = append(left, r.deleteJob(ctx, trace.Namespace, id))
-		case trace.Partial != "":
-			left = append(left, r.removePartial(trace))
-		default:
-			left = append(left, kill(trace.Tree))
-		}
-	}
-	return errors.Join(left...)
-}
-
-func kill(tree host.Tree) error {
-	if _, survivors := tree.Kill(defaultKillGrace); len(survivors) > 0 {
-		return fmt.Errorf("the processes %v could not be killed", survivors)
-	}
-	return nil
-}
-
-// Stopped is the cause with which to stop an attempt on the server's order.
-var Stopped = &Verdict{State: spec.Cancelled}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"syscall"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -101,6 +102,9 @@ func (t *run) receive(ctx context.Context, to spec.TransferEnd) (sealed seal, er
 	if to.Command != nil {
 		err = t.runTransferCommand(ctx, to.Command, process{feed: func(stdin io.Writer) (err error) {
 			sealed, err = t.receiveInto(ctx, stdin, "the input of "+to.Command.Program)
+			if errors.Is(err, syscall.EPIPE) || errors.Is(err, fs.ErrClosed) {
+				return failed("%s stopped reading before the end of the transfer", to.Command.Program)
+			}
 			return err
 		}})
 		return sealed, err
@@ -131,7 +135,7 @@ func (t *run) receiveInto(ctx context.Context, to io.Writer, name string) (seale
 		}
 		sum.Write(chunk.Data)
 		if _, err := to.Write(chunk.Data); err != nil {
-			return sealed, failed("writing %s: %v", name, cmp.Or(errors.Unwrap(err), err))
+			return sealed, fmt.Errorf("writing %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 		}
 	}
 }

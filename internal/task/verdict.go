@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +19,9 @@ type Verdict struct {
 }
 
 func (v *Verdict) Error() string { return v.Reason }
+
+// Stopped is the cause with which to stop an attempt on the server's order.
+var Stopped = &Verdict{State: spec.Cancelled}
 
 func failed(format string, args ...any) error {
 	return &Verdict{spec.Error, fmt.Sprintf(format, args...)}
@@ -93,26 +95,4 @@ func (t *run) cleanLists(lists map[string][]string) map[string][]string {
 		cleaned[t.clean(name)] = items
 	}
 	return cleaned
-}
-
-// An outputList collects a task's output within the limits.
-type outputList struct {
-	items []string
-	size  int
-}
-
-func (l *outputList) add(items ...string) error {
-	for _, item := range items {
-		l.items, l.size = append(l.items, item), l.size+len(item)
-	}
-	return cmp.Or(
-		limit(len(l.items), spec.MaxListItems, "the output list has more than the limit of %d items"),
-		limit(l.size, spec.MaxOutputBytes, "the output list has more than the limit of %d bytes"))
-}
-
-func limit(n, most int, format string) error {
-	if n > most {
-		return aborted(format, most)
-	}
-	return nil
 }

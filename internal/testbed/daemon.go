@@ -3,7 +3,6 @@
 package testbed
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,24 +43,5 @@ func daemon(t testing.TB, ready func() error, name string, args ...string) {
 		}
 		text, _ := os.ReadFile(log.Name())
 		t.Fatalf("%s did not start: %v\n%s", name, err, text[max(0, len(text)-2000):])
-	}
-}
-
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
-}
-
-func listening(port string) func() error {
-	return func() error {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err == nil {
-			conn.Close()
-		}
-		return err
 	}
 }

@@ -4,7 +4,6 @@ package testbed
 
 import (
 	"context"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,15 +25,6 @@ func Until(t testing.TB, what string, happened func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
-}
-
-// FreeAddress is an address on loopback that nothing listens on.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // Command prepares tejun with these variables, and none of the caller's TEJUN_* ones.

@@ -3,36 +3,13 @@
 package testbed
 
 import (
-	"fmt"
 	"net"
 	"net/url"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 )
-
-// ReservedAddress is a FreeAddress that no other test is given while its listener is down. On Linux
-// a socket that is bound but does not listen keeps the port, and yet lets a listener have it.
-func ReservedAddress(t testing.TB) string {
-	t.Helper()
-	if runtime.GOOS != "linux" {
-		return FreeAddress(t)
-	}
-	syscall.ForkLock.RLock()
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-	syscall.CloseOnExec(socket)
-	syscall.ForkLock.RUnlock()
-	check(t, err)
-	t.Cleanup(func() { _ = syscall.Close(socket) })
-	check(t, syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
-	check(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	bound, err := syscall.Getsockname(socket)
-	check(t, err)
-	return fmt.Sprintf("127.0.0.1:%d", bound.(*syscall.SockaddrInet4).Port)
-}
 
 // A Relay puts a private PostgreSQL, which has only a Unix socket, on a port of loopback.
 type Relay struct {

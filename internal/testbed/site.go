@@ -41,8 +41,8 @@ func (s *Site) As(user string) *Site {
 
 func (s *Site) newToken(request wire.TokenRequest) string {
 	s.t.Helper()
-	var token wire.Token
-	check(s.t, s.Do(s.t.Context(), "POST", "/v1/tokens", request, &token))
+	token, err := s.IssueToken(s.t.Context(), request)
+	check(s.t, err)
 	return token.Token
 }
 
