@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/host"
 	"github.com/tejun-scheduler/tejun/internal/task"
 	"github.com/tejun-scheduler/tejun/internal/wake"
 	"github.com/tejun-scheduler/tejun/server/client"
@@ -102,7 +103,20 @@ func open(config Config) (_ *agent, err error) {
 	if config.TokenFile != "" && a.runner.Exposed(config.TokenFile) {
 		a.log.Warn("tasks can read the token file: chmod 600 it", "file", config.TokenFile)
 	}
+	// One missing user, perhaps of a directory that is not up yet, must not stop the tasks of the others.
+	for _, name := range config.Tasks.AllowedUsers {
+		if _, err := host.LookupUser(name); err != nil {
+			a.log.Warn("tasks cannot run as a user in --allow-os-user", "error", err)
+		}
+	}
 	return a, nil
+}
+
+func (a *agent) close() {
+	a.client.Close()
+	a.runner.Close()
+	a.journal.close()
+	a.dir.close()
 }
 
 func (a *agent) run(ctx context.Context) error {
@@ -111,10 +125,7 @@ func (a *agent) run(ctx context.Context) error {
 	defer func() {
 		end(&task.Verdict{State: spec.Aborted, Reason: "the agent stopped while no server answered"})
 		a.workers.Wait()
-		a.client.Close()
-		a.runner.Close()
-		a.journal.close()
-		a.dir.close()
+		a.close()
 	}()
 	a.recover()
 	a.workers.Go(a.listen)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -220,6 +221,18 @@ func TestARefusedTokenIsReadAgain(t *testing.T) {
 	c.reply <- revoked
 	if <-l.done; c.token != "Bearer new" || !strings.Contains(l.err.Error(), "revoked") {
 		t.Errorf("it sent %q, and left with %v", c.token, l.err)
+	}
+}
+
+func TestItWarnsAtItsStartOfAnOSUserThatIsMissing(t *testing.T) {
+	var log strings.Builder
+	config := newPuppet(t).config()
+	config.Tasks.AllowedUsers, config.Logger = []string{"no-such-user"}, slog.New(slog.NewTextHandler(&log, nil))
+	a, err := open(config)
+	must(t, err)
+	defer a.close()
+	if !strings.Contains(log.String(), "no-such-user") {
+		t.Errorf("it logged %q", &log)
 	}
 }
 

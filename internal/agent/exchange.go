@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/backoff"
-	"github.com/tejun-scheduler/tejun/internal/host"
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -55,7 +54,6 @@ func (a *agent) exchangeUntilGone() error {
 		if link.failures != 0 {
 			a.log.Info("agent is connected", "url", a.client.URL(), "process", a.process)
 			link.failures, link.timeouts, link.idleSince = 0, 0, time.Time{}
-			host.UnmapUnused()
 			link.pace.Reset()
 		}
 		a.followWithNudges(url)

@@ -35,7 +35,7 @@ func BenchmarkIdleAgents(b *testing.B) {
 	b.ReportMetric(100*(r.Servers[0].Usage().CPU-before).Seconds()/watched.Seconds()/float64(b.N), "%core")
 	b.ReportMetric(r.Servers[0].Usage().PeakMB, "server-MB")
 	b.ReportMetric(realAgent.Usage().ResidentMB, "agent-MB")
-	b.ReportMetric(realAgent.Usage().PeakMB, "agent-peak-MB")
+	b.ReportMetric(realAgent.Usage().PrivateMB, "agent-private-MB")
 }
 
 // idle checks in on each line of its stream, which has one a heartbeat.

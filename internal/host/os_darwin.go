@@ -67,6 +67,3 @@ func SyncData(file *os.File) error { return file.Sync() }
 
 // Executable is this program.
 func Executable() (string, error) { return os.Executable() }
-
-// UnmapUnused does nothing: macOS does not count clean pages against a process.
-func UnmapUnused() {}

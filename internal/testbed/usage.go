@@ -12,6 +12,8 @@ import (
 type Usage struct {
 	CPU                time.Duration
 	ResidentMB, PeakMB float64
+	// PrivateMB is what is resident, less the pages of files, which processes share and the system can drop.
+	PrivateMB float64
 }
 
 // Usage reads Linux's /proc.
@@ -27,5 +29,6 @@ func (p *Process) Usage() Usage {
 		CPU:        time.Duration(stat.CPUTime() * float64(time.Second)),
 		ResidentMB: float64(status.VmRSS) / (1 << 20),
 		PeakMB:     float64(status.VmHWM) / (1 << 20),
+		PrivateMB:  float64(status.RssAnon) / (1 << 20),
 	}
 }
