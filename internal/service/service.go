@@ -5,6 +5,7 @@ package service
 
 import (
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
@@ -46,6 +47,7 @@ type Service struct {
 	strangers  strangerLog
 	standing   standingCache
 	categories categoryCache
+	lastListed atomic.Pointer[listedRun]
 }
 
 // New makes a service.

@@ -3,7 +3,6 @@
 package api_test
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,14 +73,7 @@ func BenchmarkNonAdmin(b *testing.B) {
 		})
 	}
 	submitters.Wait()
-	db, err := sql.Open("postgres", s.Config.DatabaseURL)
-	if err == nil {
-		defer db.Close()
-		_, err = db.Exec("VACUUM ANALYZE") // as autovacuum will have, on a server that is in use
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
+	s.Vacuum()
 	callers := [...]nodetest.Caller{s.Caller, s.User("single", "execute on category/team7"), s.Issue(`{"user":"n7"}`)}
 
 	compare := func(name string, call func(caller nodetest.Caller) nodetest.Reply) {

@@ -269,3 +269,16 @@ func TestLongCallsEndWithTheirTokenAndWithTheServer(t *testing.T) {
 	s.Stop()
 	_, _ = io.Copy(io.Discard, stopped.Body)
 }
+
+func TestALaterPageOfARunIsCheckedLikeTheFirst(t *testing.T) {
+	s, _ := startBank(t)
+	const set = `"mode":"parallel","steps":[{"id":"a","job":"own"},{"id":"b","job":"own"}],"category":`
+	s.Define("job-sets/both", set+`"open"`)
+	reader, stranger := s.User("reader", "read on category/open"), s.User("stranger")
+	list := fmt.Sprintf("GET /v1/requests?limit=1&root_id=%v", submit(s.Caller, `{"job_set":"both"}`))
+	reader.Call(list, "").Want(200, `"next_cursor":"0"`)
+	reader.Call(list+"&cursor=0", "").Want(200, `"path":"a"`)
+	stranger.Call(list+"&cursor=0", "").Want(404)
+	s.Define("job-sets/both", set+`"closed"`)
+	reader.Call(list+"&cursor=1", "").Want(404)
+}

@@ -93,6 +93,8 @@ func BenchmarkPagesOfARun(b *testing.B) {
 			serves(b, v, "steps", run+"/requests", "Succeeded")
 			serves(b, v, "overview", "/", "many")
 			serves(b, v, "runs", "/runs", "many")
+			s.Vacuum()
+			serves(b, v, "overview_once_vacuumed", "/", "many")
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package nodetest
 
 import (
+	"database/sql"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,16 +12,16 @@ import (
 // Fill makes an estate for benchmarks to read. It has size jobs (job0, job1 and so on) in ten categories, with a
 // trigger and a cancelled run each; and a tenth as many agents, tokens, versions of job0, firings of the trigger
 // hook, and runs in line for one lock. No agent is up.
-func (c Caller) Fill(size int) {
-	c.T.Helper()
+func (s *Server) Fill(size int) {
+	s.T.Helper()
 	for i := range size / 10 {
-		c.Agent(fmt.Sprint("agent", i))
-		c.Define("jobs/job0", fmt.Sprintf(`"description":"Edit %d","noop":{}`, i))
+		s.Agent(fmt.Sprint("agent", i))
+		s.Define("jobs/job0", fmt.Sprintf(`"description":"Edit %d","noop":{}`, i))
 	}
-	c.Define("applications/default", `"agents":["agent0"]`)
-	c.Define("calendars/tokyo", `"holidays":"JP"`)
-	c.Define("jobs/locked", `"noop":{},"locks":[{"type":"global","name":"ledger"}]`)
-	c.Define("triggers/hook", `"job":"locked","webhook":{},"overlap":"allow"`)
+	s.Define("applications/default", `"agents":["agent0"]`)
+	s.Define("calendars/tokyo", `"holidays":"JP"`)
+	s.Define("jobs/locked", `"noop":{},"locks":[{"type":"global","name":"ledger"}]`)
+	s.Define("triggers/hook", `"job":"locked","webhook":{},"overlap":"allow"`)
 
 	const callers = 10
 	var filling sync.WaitGroup
@@ -28,15 +29,29 @@ func (c Caller) Fill(size int) {
 		filling.Go(func() {
 			for i := team; i < size; i += callers {
 				category := fmt.Sprintf(`"category":"books/team%d",`, team)
-				c.Define(fmt.Sprint("jobs/job", i), category+`"noop":{}`)
-				c.Define(fmt.Sprint("triggers/job", i), category+fmt.Sprintf(`"job":"job%d","cron":"%d 3 29 2 *","time_zone":"Asia/Tokyo"`, i, i%60))
-				run := Read[wire.Request](c.Call("POST /v1/requests", fmt.Sprintf(`{"job":"job%d"}`, i)))
-				c.Call(fmt.Sprintf("POST /v1/requests/%d/cancel", run.ID), "").Want(http.StatusOK)
+				s.Define(fmt.Sprint("jobs/job", i), category+`"noop":{}`)
+				s.Define(fmt.Sprint("triggers/job", i), category+fmt.Sprintf(`"job":"job%d","cron":"%d 3 29 2 *","time_zone":"Asia/Tokyo"`, i, i%60))
+				run := Read[wire.Request](s.Call("POST /v1/requests", fmt.Sprintf(`{"job":"job%d"}`, i)))
+				s.Call(fmt.Sprintf("POST /v1/requests/%d/cancel", run.ID), "").Want(http.StatusOK)
 				if team == 0 {
-					c.Call("POST /v1/triggers/hook/fire", "").Want(http.StatusOK)
+					s.Call("POST /v1/triggers/hook/fire", "").Want(http.StatusOK)
 				}
 			}
 		})
 	}
 	filling.Wait()
+	s.Vacuum()
+}
+
+// Vacuum does now what autovacuum will have done on a server that is in use.
+func (s *Server) Vacuum() {
+	s.T.Helper()
+	db, err := sql.Open("postgres", s.Config.DatabaseURL)
+	if err == nil {
+		defer db.Close()
+		_, err = db.ExecContext(s.T.Context(), "VACUUM ANALYZE")
+	}
+	if err != nil {
+		s.T.Fatal(err)
+	}
 }
