@@ -39,6 +39,7 @@ func TestABadSubmissionIsRefusedWithItsPlaceAndStoresNothing(t *testing.T) {
 		`{"job":"w","targets":["nowhere"]}`:                  "nowhere",
 		`{"job":"w","business_date":"31/03/2027"}`:           "business_date",
 		`{"job":"w","start_at":"tonight"}`:                   "start_at",
+		`{"job":"w","start_at":"9999-12-31T23:59:59-05:00"}`: "the year 10000",
 		`{"job":"w","priority":10}`:                          "priority",
 		`{"job":"idle"}`:                                     "has no agents",
 

@@ -53,7 +53,7 @@ func add[In, Out any](s *Server, r route, handle func(c *call, in In) (Out, erro
 	switch {
 	case r.Method == http.MethodGet || r.Method == http.MethodDelete:
 		read, r.Query = (*call).readQuery, in
-	case reflect.TypeFor[In]() != reflect.TypeFor[none]():
+	case r.Body == nil && reflect.TypeFor[In]() != reflect.TypeFor[none]():
 		r.Body = in
 	}
 	if r.Reply == nil && reflect.TypeFor[Out]() != reflect.TypeFor[none]() {

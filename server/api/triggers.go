@@ -9,11 +9,19 @@ import (
 
 func init() { register((*Server).triggerRoutes) }
 
+// A rawPreview leaves its trigger for the service to decode, since it may lack what a saved one needs.
+type rawPreview struct {
+	Trigger json.RawMessage `json:"trigger" required:"true"`
+	wire.Horizon
+}
+
 func (s *Server) triggerRoutes() {
 	const one = "/v1/triggers/{name}"
 
-	addRaw(s, route{Method: http.MethodPost, Path: "/v1/schedule-preview", Summary: "Say when a trigger would fire, without saving it",
-		Body: wire.SchedulePreview{}, Reply: wire.Times{}}, s.previewSchedule)
+	add(s, route{Method: http.MethodPost, Path: "/v1/schedule-preview", Summary: "Say when a trigger would fire, without saving it", Body: wire.SchedulePreview{}},
+		func(c *call, preview rawPreview) (wire.Times, error) {
+			return s.service.PreviewSchedule(c.ctx, c.caller, preview.Trigger, preview.Horizon)
+		})
 
 	add(s, route{Method: http.MethodGet, Path: "/v1/trigger-statuses", Summary: "List what each trigger is doing"},
 		func(c *call, filter wire.DefinitionFilter) (wire.Page[wire.TriggerStatus], error) {
@@ -67,31 +75,4 @@ func (s *Server) triggerRoutes() {
 		func(c *call, report wire.FileReport) (none, error) {
 			return none{}, s.service.ReportFiles(c.ctx, c.caller, report)
 		})
-}
-
-// previewSchedule decodes the trigger apart from the rest, since it may lack what a saved one needs.
-func (s *Server) previewSchedule(c *call) error {
-	body, err := c.readBody()
-	if err != nil {
-		return err
-	}
-	var parts map[string]json.RawMessage
-	if json.Unmarshal(body, &parts) != nil || parts["trigger"] == nil {
-		return decode(body, &wire.SchedulePreview{}) // says what is wrong
-	}
-	trigger := parts["trigger"]
-	delete(parts, "trigger")
-	rest, err := json.Marshal(parts)
-	if err != nil {
-		return err
-	}
-	var horizon wire.Horizon
-	if err := decode(rest, &horizon); err != nil {
-		return err
-	}
-	times, err := s.service.PreviewSchedule(c.ctx, c.caller, trigger, horizon)
-	if err != nil {
-		return err
-	}
-	return c.reply(http.StatusOK, times)
 }
