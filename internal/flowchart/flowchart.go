@@ -73,10 +73,14 @@ func (c *Chart) index(id string) int {
 	return slices.IndexFunc(c.Boxes, func(b Box) bool { return b.ID == id })
 }
 
-// link adds an arrow, unless it has no end or one joins those steps already.
+// link adds an arrow, unless it has no end. Two steps have at most one, which a success and a failure may share.
 func (c *Chart) link(from, to int, when Condition) {
-	if from >= 0 && to >= 0 && !slices.ContainsFunc(c.Arrows, func(a Arrow) bool { return a.From == from && a.To == to }) {
+	switch at := slices.IndexFunc(c.Arrows, func(a Arrow) bool { return a.From == from && a.To == to }); {
+	case from < 0 || to < 0:
+	case at < 0:
 		c.Arrows = append(c.Arrows, Arrow{From: from, To: to, When: when})
+	case c.Arrows[at].When == OnSuccess && when == OnFailure:
+		c.Arrows[at].When = Always
 	}
 }
 
@@ -120,7 +124,15 @@ func (c *Chart) addStepset(set *spec.Stepset) {
 			c.link(c.index(step.SuccessOf), i, OnSuccess)
 		default:
 			c.link(previous, i, OnSuccess)
+			if previous >= 0 && goesOnPast(set, set.Steps[previous].ID) {
+				c.link(previous, i, OnFailure)
+			}
 			previous = i
 		}
 	}
+}
+
+// goesOnPast reports whether a serial stepset goes on after a step has ended ERROR.
+func goesOnPast(set *spec.Stepset, id string) bool {
+	return set.ContinueOnFailure || set.StatusFrom != "" || slices.ContainsFunc(set.Steps, func(step spec.StepsetStep) bool { return step.FailureOf == id })
 }

@@ -19,7 +19,10 @@ func TestArrows(t *testing.T) {
 	}{
 		{spec.JobSets, `"mode":"serial","steps":[{"id":"a","job":"j","on_error":"h"},{"id":"h","job":"j","handler":true},{"id":"b","job":"j"}]`, []string{"a>b ", "a>h failure"}},
 		{spec.JobSets, `"mode":"graph","steps":[{"id":"b","job":"j","after":["a"],"when":"all_done"},{"id":"a","job":"j"}]`, []string{"a>b always"}},
-		{spec.Stepsets, `"type":"serial","steps":[{"id":"a","noop":{}},{"id":"h","noop":{},"failure_of":"a"},{"id":"b","noop":{}}]`, []string{"a>h failure", "a>b "}},
+		{spec.Stepsets, `"type":"serial","steps":[{"id":"a","noop":{}},{"id":"h","noop":{},"failure_of":"a"},{"id":"b","noop":{}}]`, []string{"a>h failure", "a>b always"}},
+		{spec.Stepsets, `"type":"serial","steps":[{"id":"a","noop":{}},{"id":"b","noop":{}}]`, []string{"a>b "}},
+		{spec.Stepsets, `"type":"serial","continue_on_failure":true,"steps":[{"id":"a","noop":{}},{"id":"b","noop":{}}]`, []string{"a>b always"}},
+		{spec.JobSets, `"mode":"serial","steps":[{"id":"a","job":"j","on_error":"next"},{"id":"b","job":"j"}]`, []string{"a>b always"}},
 		{spec.Stepsets, `"type":"parallel","steps":[{"id":"a","noop":{}},{"id":"b","noop":{}}]`, nil},
 	} {
 		definition, faults := spec.Parse(c.kind, []byte(`{"name":"x",`+c.text+"}"), nil)
