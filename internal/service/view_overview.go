@@ -14,8 +14,10 @@ import (
 const (
 	// GlancesListed is the most that one list of an overview holds.
 	GlancesListed = 50
-	// FailuresKept is how long a failed run stays in the overview if nobody restarts it.
-	FailuresKept = 7 * 24 * time.Hour
+	// failuresKept is how long a failed run stays in the overview if nobody restarts it.
+	failuresKept = 7 * 24 * time.Hour
+	// warningsKept is shorter, since many warnings call for no restart.
+	warningsKept = 24 * time.Hour
 
 	// waitersRead is how many waiters of a kind are searched for those that the caller may read.
 	waitersRead = 1000
@@ -25,6 +27,7 @@ const (
 // An Overview is what needs a person, and what is under way, among the runs that a caller may read.
 type Overview struct {
 	Failed    []Glance // and not restarted
+	Warned    []Glance // likewise; a warning may have kept steps from running
 	Approvals []Glance
 	Late      []Glance
 	Blocked   []Glance // or on hold
@@ -48,8 +51,16 @@ var (
 
 // Overview says what has failed, what waits and what runs.
 func (s *Service) Overview(ctx context.Context, caller access.Caller) (overview Overview, err error) {
-	failedRuns := store.RunFilter{States: failedStates, Unrestarted: true, Since: s.store.Now().Add(-FailuresKept)}
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return overview, err
+	}
+	failedRuns := store.RunFilter{States: failedStates, Unrestarted: true, Since: s.store.Now().Add(-failuresKept)}
 	failed, _, err := s.newestRuns(ctx, caller, failedRuns, failedStates)
+	if err != nil {
+		return overview, err
+	}
+	warning := []string{string(spec.Warning)}
+	warned, _, err := s.newestRuns(ctx, caller, store.RunFilter{States: warning, Unrestarted: true, Since: s.store.Now().Add(-warningsKept)}, warning)
 	if err != nil {
 		return overview, err
 	}
@@ -76,7 +87,8 @@ func (s *Service) Overview(ctx context.Context, caller access.Caller) (overview 
 	// A run that is itself kept back is in one of those lists already.
 	active = slices.DeleteFunc(active, func(g glance) bool { return g.run.State == spec.Blocked || g.run.State == spec.Hold })
 	for list, glances := range map[*[]Glance][]glance{
-		&overview.Failed: failed, &overview.Approvals: approvals, &overview.Late: late, &overview.Blocked: blocked, &overview.Active: active,
+		&overview.Failed: failed, &overview.Warned: warned, &overview.Approvals: approvals,
+		&overview.Late: late, &overview.Blocked: blocked, &overview.Active: active,
 	} {
 		if *list, err = s.showGlances(ctx, caller, glances); err != nil {
 			return overview, err
@@ -88,11 +100,7 @@ func (s *Service) Overview(ctx context.Context, caller access.Caller) (overview 
 // newestRuns returns readable runs, each with its newest step in some states; and all the requests that it has read.
 func (s *Service) newestRuns(ctx context.Context, caller access.Caller, filter store.RunFilter, stepStates []string) (runs, all []glance, err error) {
 	filter.Limit = GlancesListed
-	view, err := s.catalog.Fresh(ctx)
-	if err == nil {
-		err = s.limitToReadable(ctx, caller, view, &filter)
-	}
-	if err != nil {
+	if err := s.limitToReadable(ctx, caller, s.catalog.Current(), &filter); err != nil {
 		return nil, nil, err
 	}
 	roots, err := s.store.Roots(ctx, filter)
