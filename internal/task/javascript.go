@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 )
 
 const javaScriptTimeLimit = 10 * time.Minute
+
+// outOfMemory has the last words of Go's runtime, the system and the race detector.
+var outOfMemory = regexp.MustCompile("out of memory|cannot allocate memory|failed to allocate")
 
 // javaScript runs the script in a copy of this program. An interpreter in the agent itself could
 // be stopped between two statements, but not kept from taking all memory in one.
@@ -47,7 +51,7 @@ func (t *run) javaScript(ctx context.Context) error {
 		return err
 	case end != nil:
 		return t.takeScriptEnd(end)
-	case strings.Contains(string(crash), "out of memory") || strings.Contains(string(crash), "cannot allocate memory"):
+	case outOfMemory.Match(crash):
 		return failed("the script used more than the limit of %d MiB of memory", script.MemoryLimit>>20)
 	}
 	firstLine, _, _ := strings.Cut(string(crash), "\n")
