@@ -22,7 +22,7 @@ const fillHistory = `
 	SET synchronous_commit = off;
 	INSERT INTO runs SELECT 1000000000 + n * 10, at, at + interval '1 minute', NULL, NULL, at::date, false,
 		CASE WHEN n % 1000 = 7 THEN 'ERROR' ELSE 'SUCCEEDED' END, 'job-sets/d' || d, 'books/c' || d / 20, 'a' || d % 7, 'u' || n % 100,
-		CASE WHEN d < 100 THEN 't' || d END, NULL, NULL, (SELECT header FROM runs LIMIT 1)
+		CASE WHEN d < 100 THEN 't' || d END, NULL, NULL, (SELECT header FROM runs LIMIT 1), '{}'
 	FROM generate_series(1, 1000000) n, LATERAL (SELECT now() - (1000000 - n) * interval '63 seconds' AS at,
 		n * 7919::int8 % CASE WHEN n < 500000 THEN 1000 ELSE 980 END AS d) made;
 	INSERT INTO run_guards SELECT id, 11 FROM runs WHERE id > 1000000000;

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -29,9 +28,7 @@ func (r *Run) Assignment(id wire.AttemptID, process, agentRoot string) *wire.Ass
 
 func (r *Run) fillAssignment(a *wire.Assignment, n *Node, agentRoot string) (err error) {
 	h, job := r.Header, n.holder()
-	a.Setting = &wire.Setting{
-		Path: n.Path, BusinessDate: h.BusinessDate, Files: job.unit.job.Files, Secrets: r.secrets(n),
-	}
+	a.Setting = &wire.Setting{Path: n.Path, BusinessDate: h.BusinessDate, Files: job.unit.job.Files}
 	if !n.watchesFile() {
 		a.Timeout = n.timeout().Or(0)
 	}
@@ -58,6 +55,7 @@ func (r *Run) fillAssignment(a *wire.Assignment, n *Node, agentRoot string) (err
 	if err := s.failure(err); err != nil {
 		return err
 	}
+	a.Secrets = s.secrets(a.Task.JavaScript != nil)
 	if a.Task.SQL != nil {
 		return r.fillDatabase(a, n, a.Task.SQL.Connection)
 	}
@@ -125,23 +123,4 @@ func fitsVariable(value spec.Value) bool {
 		}
 	}
 	return size <= spec.MaxVariableBytes
-}
-
-// secrets lists the texts of the secrets of a request's job.
-func (r *Run) secrets(n *Node) (texts []string) {
-	for at := n; at != nil; at = at.parent {
-		for _, value := range at.more().Values {
-			if !value.Secret {
-				continue
-			}
-			if plain, err := r.opened(value); err == nil {
-				texts = append(texts, plain.Items()...)
-			}
-		}
-		if at.Job != "" && at.Role != roleTarget {
-			break
-		}
-	}
-	slices.Sort(texts)
-	return slices.Compact(texts)
 }

@@ -52,7 +52,7 @@ func TestARunStopsAtTheRequestLimit(t *testing.T) {
 		`stepset inner {"type":"iterative_parallel","iterate_over":"job_input_list","steps":[{"id":"do","noop":{}}]}`,
 		`stepset outer {"type":"iterative_parallel","iterate_over":"job_input_list","steps":[{"id":"in","stepset":"inner"}]}`,
 		`job square {"stepset":"outer"}`)
-	admitted := NewRun(&Header{Runnable: spec.Runnable{Job: "square"}, Input: make([]string, 2000)}, p.plan(), p.sim, nil)
+	admitted := NewRun(&Header{Runnable: spec.Runnable{Job: "square"}, Inputs: Inputs{Input: make([]string, 2000)}}, p.plan(), p.sim, nil)
 	if err := admitted.Admit(nil); err != nil {
 		t.Fatal(err)
 	}

@@ -29,37 +29,6 @@ func (i Instant) Time() time.Time {
 
 func (i Instant) add(d time.Duration) Instant { return i + Instant(d.Microseconds()) }
 
-// A Header is what never changes about a run.
-type Header struct {
-	Revision int64         `json:"revision"` // pins the definitions
-	Runnable spec.Runnable `json:"runs"`
-	Name     string        `json:"name,omitempty"`
-	Values   Values        `json:"values,omitempty"`
-	Targets  []string      `json:"targets,omitempty"`
-	Input    []string      `json:"input,omitempty"`
-	Priority *int          `json:"priority,omitempty"`
-	Hold     bool          `json:"hold,omitempty"`
-
-	User          string   `json:"user"`
-	Groups        []string `json:"groups,omitempty"`
-	BusinessDate  string   `json:"business_date"`
-	Trigger       string   `json:"trigger,omitempty"`
-	ScheduledTime Instant  `json:"scheduled_time,omitempty"`
-	Due           Instant  `json:"due,omitempty"`   // default: when it is submitted
-	Gated         bool     `json:"gated,omitempty"` // it waits for its trigger to release it
-
-	Restart *Restart       `json:"restart,omitempty"`
-	Answers map[int]Values `json:"answers,omitempty"` // the root's sources, as a resubmitted run had them; those of submission count
-}
-
-// A Restart ties a run to those before it.
-type Restart struct {
-	Chain      []int64  `json:"chain"` // oldest first
-	Submitters []string `json:"submitters"`
-	Forget     []string `json:"forget,omitempty"` // paths
-	Skip       []string `json:"skip,omitempty"`
-}
-
 // A Record is all that is stored of one request. The fields that JSON leaves out are columns.
 type Record struct {
 	ID      int64      `json:"-"`

@@ -10,15 +10,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// Following returns the header of a run that follows from this one: the same submission and
-// business date, due now.
-func (h *Header) Following(user string, groups []string) *Header {
-	return &Header{
-		Revision: h.Revision, Runnable: h.Runnable, Name: h.Name, Values: h.Values, Targets: h.Targets, Input: h.Input,
-		Priority: h.Priority, User: user, Groups: groups, BusinessDate: h.BusinessDate, ScheduledTime: h.ScheduledTime,
-	}
-}
-
 // Answers returns what a request's sources gave, other than credentials.
 func (r *Record) Answers() map[int]Values { return r.more().Answers }
 
@@ -191,12 +182,4 @@ func Preview(header *Header, plan *Plan, world World, chain []*Run) (wire.Previe
 	}
 	walk(r.Start().Root())
 	return preview, nil
-}
-
-// RestartOf is the run that this one restarts, or 0.
-func (h *Header) RestartOf() int64 {
-	if h.Restart == nil {
-		return 0
-	}
-	return h.Restart.Chain[len(h.Restart.Chain)-1]
 }

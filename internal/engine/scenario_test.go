@@ -154,7 +154,7 @@ func (p *player) check(verb, rest string) (got, want string) {
 		return subset(preview, rest)
 	case "hidden": // from all that is stored
 		for _, run := range p.runs {
-			if stored, _ := json.Marshal([]any{run.Header, run.stored}); strings.Contains(string(stored), rest) {
+			if stored, _ := json.Marshal([]any{run.Header, run.Header.Inputs, run.stored}); strings.Contains(string(stored), rest) {
 				return string(stored), "no " + rest
 			}
 		}
@@ -177,7 +177,7 @@ func (p *player) submitNamed(name, body string) string {
 	_, faults := spec.NewTree(s.Ref(), p.defs)
 	p.ran = nil
 	p.run, p.refusal = p.submit(&Header{
-		Runnable: s.Runnable, Values: GivenValues(s.Values, s.ListValues), Targets: s.Targets, Input: s.InputList,
+		Runnable: s.Runnable, Inputs: Inputs{Values: GivenValues(s.Values, s.ListValues), Targets: s.Targets, Input: s.InputList},
 		Priority: s.Priority, Hold: s.Hold, Due: At(due), Gated: s.Gated, User: "author", BusinessDate: p.now.Format(time.DateOnly),
 	}, p.plan(), nil)
 	return fmt.Sprint(faults)

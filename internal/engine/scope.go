@@ -19,6 +19,7 @@ type scope struct {
 	agentRoot, scriptsDir string // known only for an attempt
 
 	secret, unsure bool
+	revealed       []string // the items of secret lists that were read
 	err            error
 }
 
@@ -32,11 +33,21 @@ func (s *scope) lookup() spec.Scope {
 			return s.builtIn(name), true
 		}
 		value, declared := s.node.value(name)
-		plain, err := s.run.opened(value)
-		s.secret, s.err = s.secret || value.Secret, cmp.Or(s.err, err)
 		s.doubt(value.unsure || (declared && s.run.mode == rehearsing && s.run.mayChange(s.node, value)))
+		if s.secret = s.secret || value.Secret; value.Secret && value.IsList {
+			value.Reveal = s.reveal
+			return value.Value, declared
+		}
+		plain, err := s.run.opened(value)
+		s.err = cmp.Or(s.err, err)
 		return plain, declared
 	}
+}
+
+func (s *scope) reveal(sealed string) string {
+	plain, err := s.run.world.Open(sealed)
+	s.revealed, s.err = append(s.revealed, plain), cmp.Or(s.err, err)
+	return plain
 }
 
 // doubt notes, in a rehearsal, that a value may be another by the time that the step starts.

@@ -108,15 +108,15 @@ func (r *Run) check(n *Node, index int, source *spec.Source) error {
 		s := r.scope(n)
 		got, _ := s.lookup()(name)
 		want, err := r.opened(expected[name])
+		equal := slices.Equal(got.Items(), want.Items())
 		if err := s.failure(err); err != nil {
 			return err
-		}
-		if slices.Equal(got.Items(), want.Items()) {
+		} else if equal {
 			continue
 		}
-		mismatch := fmt.Sprintf("%s is %.200q, not %.200q", name, got, want)
-		if s.secret || expected[name].Secret {
-			mismatch = name + " is not as expected"
+		mismatch := name + " is not as expected"
+		if !s.secret && !expected[name].Secret {
+			mismatch = fmt.Sprintf("%s is %.200q, not %.200q", name, got, want)
 		}
 		if source.Check.Action != "hold" || r.mode != live || (n.parent == nil && source.At != spec.AtExecution) {
 			return errors.New("the check failed: " + mismatch)
@@ -143,7 +143,7 @@ func (r *Run) ask(n *Node, index int, source *spec.SQLSource) error {
 	}
 	ask := Ask{Request: n.ID, Source: index, Database: database, Query: source.Query.Query, Args: args}
 	if s.secret {
-		ask.Secrets = r.secrets(n)
+		ask.Secrets = s.secrets(true)
 	}
 	r.Changes.Asks = append(r.Changes.Asks, ask)
 	n.edit().Since = r.now

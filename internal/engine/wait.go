@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -73,11 +72,6 @@ func (r *Record) ApprovalRole() string {
 		return ""
 	}
 	return r.More.Awaits
-}
-
-// Submitted reports whether a user submitted the run, or an earlier one of its chain.
-func (h *Header) Submitted(user string) bool {
-	return h.User == user || (h.Restart != nil && slices.Contains(h.Restart.Submitters, user))
 }
 
 func (r *Run) decideApproval(n *Node, approved bool, by string) error {

@@ -78,7 +78,7 @@ func (s *Scheduler) ringDue(ctx context.Context) (engine.Instant, error) {
 		for _, id := range cmd.runs {
 			if run := b.run(id); run != nil {
 				run.Tick()
-				b.touched[id].guard.WakeAt = 1 // whatever the copy says, the stored alarm has rung
+				b.touched[id].rung = true
 			}
 		}
 		return nil

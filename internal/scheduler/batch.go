@@ -64,7 +64,7 @@ func (b *batch) gather() {
 	for _, id := range slices.Sorted(maps.Keys(b.touched)) {
 		run := b.touched[id]
 		run.next = run.nextGuard(now)
-		if run.guard.Version > 0 && (run.next.Changed || run.next.WakeAt != run.guard.WakeAt || !b.fresh[id]) {
+		if run.guard.Version > 0 && (run.next.Changed || run.rung || run.next.WakeAt != run.guard.WakeAt || !b.fresh[id]) {
 			c.Guards = append(c.Guards, run.next)
 		}
 		b.gatherRequests(run)

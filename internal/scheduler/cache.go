@@ -28,6 +28,7 @@ type copied struct {
 	*engine.Run
 	guard, next store.Guard
 	usedAt      time.Time
+	rung        bool  // the stored alarm is spent, whatever guard says of it
 	spoilt      []int // if not nil, the requests that a failed batch left changed
 }
 
@@ -37,7 +38,7 @@ func (c *copied) nextGuard(now engine.Instant) store.Guard {
 	next := c.guard
 	next.Changed = len(c.Changes.Nodes) > 0
 	wanted := c.WakeAt()
-	if next.WakeAt <= now || c.Root().State.Ended() || (wanted != 0 && wanted < next.WakeAt) {
+	if c.rung || next.WakeAt <= now || c.Root().State.Ended() || (wanted != 0 && wanted < next.WakeAt) {
 		next.WakeAt = wanted
 	}
 	return next
@@ -48,7 +49,7 @@ func (c *cache) keep(run *copied) {
 		run.guard.Version++
 	}
 	run.Stored()
-	run.usedAt = time.Now()
+	run.usedAt, run.rung = time.Now(), false
 	if c.runs[run.ID()] = run; run.Root().State.Ended() {
 		delete(c.runs, run.ID())
 		delete(c.shared, run.ID())

@@ -153,18 +153,9 @@ func (s *Scheduler) commit(commands []*command) error {
 	}
 }
 
-// try applies and commits the commands. A fault in the engine fails them, and not the server.
+// try applies and commits the commands.
 func (b *batch) try(commands []*command, toLock []int64) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			if failure, known := cause.(storeFailure); known {
-				err = failure.error
-				return
-			}
-			err = fmt.Errorf("internal fault: %v", cause)
-			b.config.Logger.Error("a batch has panicked", "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
+	defer b.recoverInto(&err)
 	var needed []int64
 	for _, cmd := range commands {
 		needed = append(needed, cmd.runs...)
@@ -186,11 +177,23 @@ func (b *batch) try(commands []*command, toLock []int64) (err error) {
 }
 
 // A storeFailure unwinds a batch from wherever it needed the database: the engine, which asks for
-// ids, has no errors to return. It goes no further than try, or Admit.
+// ids, has no errors to return.
 type storeFailure struct{ error }
 
 func must(err error) {
 	if err != nil {
 		panic(storeFailure{err})
+	}
+}
+
+// recoverInto, when deferred, makes an error of a storeFailure. A fault in the engine likewise fails its call, and not the server.
+func (s *Scheduler) recoverInto(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case storeFailure:
+		*err = cause.error
+	default:
+		*err = fmt.Errorf("internal fault: %v", cause)
+		s.config.Logger.Error("the engine has panicked", "cause", cause, "stack", string(debug.Stack()))
 	}
 }

@@ -22,6 +22,9 @@ type Admitted struct {
 // ID is that of its root.
 func (a *Admitted) ID() int64 { return a.run.ID() }
 
+// Application is the one that it is submitted to.
+func (a *Admitted) Application() string { return a.run.Root().Application }
+
 // Admit evaluates a submission's sources and privileges. Its tree must have passed Tree.
 // For a restart, chain holds the earlier runs.
 func (s *Scheduler) Admit(ctx context.Context, header *engine.Header, chain []*engine.Run) (admitted *Admitted, err error) {
@@ -29,15 +32,7 @@ func (s *Scheduler) Admit(ctx context.Context, header *engine.Header, chain []*e
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			failure, known := cause.(storeFailure)
-			if !known {
-				panic(cause)
-			}
-			err = failure.error
-		}
-	}()
+	defer s.recoverInto(&err)
 	run := engine.NewRun(header, revision.plan, revision, chain)
 	if err := run.Admit(func(ask engine.Ask) ([][2]string, error) { return s.query(ctx, ask) }); err != nil {
 		return nil, err
@@ -83,47 +78,3 @@ func (s *Scheduler) Start(ctx context.Context, runs []*Admitted, with func(*stor
 	}
 	return roots, nil
 }
-
-// Operate applies hold, resume, terminate, cancel, approve or reject to a request of a run.
-// Of calls with the same key, if it is not empty, only the first has an effect.
-func (s *Scheduler) Operate(ctx context.Context, runID, id int64, operation wire.Operation, user, reason, key string) (wire.Request, error) {
-	var request wire.Request
-	err := s.do(ctx, &command{
-		runs: []int64{runID},
-		apply: func(b *batch) error {
-			run := b.run(runID)
-			if run == nil {
-				return wire.NotFound("request", id)
-			}
-			if n := run.Node(id); n != nil && n.Applied(key) {
-				return nil
-			}
-			if err := run.Operate(id, operation, user, reason); err != nil {
-				return err
-			}
-			if key != "" {
-				run.NoteApplied(run.Node(id), key)
-			}
-			b.audit(user, string(operation), run, strings.TrimSuffix(fmt.Sprintf("request %d: %s", id, reason), ": "))
-			return nil
-		},
-		committed: func(b *batch) { request = b.run(runID).Request(b.run(runID).Node(id)) },
-	})
-	if err != nil {
-		return wire.Request{}, err
-	}
-	return request, nil
-}
-
-// Release lets a gated run start or, given a reason, puts it on hold. It does nothing to any other run.
-func (s *Scheduler) Release(ctx context.Context, id int64, holdReason string) error {
-	return s.do(ctx, &command{runs: []int64{id}, apply: func(b *batch) error {
-		if run := b.run(id); run != nil {
-			run.Release(holdReason)
-		}
-		return nil
-	}})
-}
-
-// Application is the one that it is submitted to.
-func (a *Admitted) Application() string { return a.run.Root().Application }

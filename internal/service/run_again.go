@@ -22,6 +22,9 @@ func (s *Service) admitAgain(ctx context.Context, caller access.Caller, old *sto
 	if err := checkAgain(old, operation); err != nil {
 		return nil, err
 	}
+	if err := s.store.ReadInputs(ctx, old); err != nil {
+		return nil, err
+	}
 	view := s.catalog.Current() // requireOperation has caught up
 	header := old.Header.Following(caller.User, caller.Groups)
 	var chain []*engine.Run
@@ -186,6 +189,9 @@ func (s *Service) PreviewRestart(ctx context.Context, caller access.Caller, id i
 // previewRestart also returns the run that it has read.
 func (s *Service) previewRestart(ctx context.Context, caller access.Caller, old *store.StoredRequest, options wire.Options) (preview wire.Preview, run *engine.Run, err error) {
 	view, err := s.catalog.Fresh(ctx)
+	if err == nil {
+		err = s.store.ReadInputs(ctx, old)
+	}
 	if err != nil {
 		return preview, nil, err
 	}

@@ -72,34 +72,13 @@ func (s *Service) requestsOfRun(ctx context.Context, caller access.Caller, filte
 	if filter.Job+filter.JobSet+filter.Trigger+filter.Application+filter.Category+filter.BusinessDate+string(filter.Since+filter.Until) != "" {
 		return nil, wire.Invalidf("root_id", "can be combined only with state")
 	}
-	root, err := s.rootToList(ctx, caller, filter.RootID, after >= 0)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.RequestsOfRun(ctx, root, after, states, limit)
-}
-
-// A listedRun is the root of the run that was last listed. Its category holds for one revision.
-type listedRun struct {
-	root     *store.StoredRequest
-	revision int64
-}
-
-// rootToList does not read the root again for a later page, which needs only what never changes of it.
-// With a long list among its values, that would cost more than the page.
-func (s *Service) rootToList(ctx context.Context, caller access.Caller, id int64, laterPage bool) (*store.StoredRequest, error) {
-	last, revision := s.lastListed.Load(), s.catalog.Current().Revision()
-	if laterPage && last != nil && last.root.ID == id && last.revision == revision && s.mayRead(caller, last.root.Header, last.root.Category) {
-		return last.root, nil
-	}
-	root, err := s.findRequest(ctx, caller, id)
+	root, err := s.findRequestBy(ctx, caller, filter.RootID, s.store.BareRequest)
 	if err != nil {
 		return nil, err
 	} else if root.Parent != 0 {
 		return nil, wire.Invalidf("root_id", "request %d is a step of run %d", root.ID, root.Run)
 	}
-	s.lastListed.Store(&listedRun{root, revision})
-	return root, nil
+	return s.store.RequestsOfRun(ctx, root, after, states, limit)
 }
 
 func (s *Service) roots(ctx context.Context, caller access.Caller, filter wire.RequestFilter, states []string, limit int) (_ []store.StoredRequest, err error) {

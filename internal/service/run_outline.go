@@ -17,18 +17,19 @@ const defaultOutlineLines = 100
 
 // Outline returns as much of the tree below a request as fits a screen.
 func (s *Service) Outline(ctx context.Context, caller access.Caller, id int64, query wire.OutlineQuery) (wire.Outline, error) {
-	top, err := s.findRequest(ctx, caller, id)
+	top, err := s.findRequestBy(ctx, caller, id, s.store.BareRequest)
 	if err != nil {
 		return wire.Outline{}, err
 	}
-	if path := strings.Trim(top.Path+"/"+query.Path, "/"); path != top.Path {
+	path := strings.Trim(top.Path+"/"+query.Path, "/")
+	if path != top.Path {
 		if id, err = s.store.RequestAt(ctx, top.Run, path); err != nil {
 			return wire.Outline{}, err
 		} else if id == 0 {
 			return wire.Outline{}, wire.Problemf(http.StatusNotFound, "run %d has started no step at %.200q", top.Run, path)
 		}
 	}
-	nodes, err := s.store.OutlineNodes(ctx, top.Run)
+	nodes, err := s.store.OutlineNodes(ctx, top.Run, path)
 	if err != nil {
 		return wire.Outline{}, err
 	}

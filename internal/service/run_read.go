@@ -32,7 +32,13 @@ func (s *Service) mayRead(caller access.Caller, header *engine.Header, category 
 
 // findRequest returns a request that the caller may read.
 func (s *Service) findRequest(ctx context.Context, caller access.Caller, id int64) (*store.StoredRequest, error) {
-	found, err := s.store.Request(ctx, id)
+	return s.findRequestBy(ctx, caller, id, s.store.Request)
+}
+
+type requestReader func(ctx context.Context, id int64) (*store.StoredRequest, error)
+
+func (s *Service) findRequestBy(ctx context.Context, caller access.Caller, id int64, read requestReader) (*store.StoredRequest, error) {
+	found, err := read(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err

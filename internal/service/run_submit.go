@@ -94,8 +94,8 @@ func (s *Service) admit(ctx context.Context, caller access.Caller, view catalog.
 		return nil, err
 	}
 	header := &engine.Header{
-		Revision: view.Revision(), Runnable: sub.Runnable, Name: sub.Name, Values: engine.GivenValues(sub.Values, sub.ListValues),
-		Targets: sub.Targets, Input: sub.InputList, Priority: sub.Priority, Hold: sub.Hold, User: caller.User, Groups: caller.Groups,
+		Revision: view.Revision(), Runnable: sub.Runnable, Name: sub.Name, Priority: sub.Priority, Hold: sub.Hold, User: caller.User, Groups: caller.Groups,
+		Inputs:       engine.Inputs{Values: engine.GivenValues(sub.Values, sub.ListValues), Targets: sub.Targets, Input: sub.InputList},
 		BusinessDate: cmp.Or(sub.BusinessDate, s.store.Now().Local().Format(time.DateOnly)), //nolint:gosmopolitan // the server's zone is meant
 		Trigger:      from.Trigger, ScheduledTime: engine.At(from.ScheduledTime), Due: engine.At(from.Due), Gated: from.Gated,
 	}

@@ -5,7 +5,6 @@ package service
 
 import (
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/scheduler"
@@ -47,7 +46,6 @@ type Service struct {
 	strangers  strangerLog
 	standing   standingCache
 	categories categoryCache
-	lastListed atomic.Pointer[listedRun]
 }
 
 // New makes a service.

@@ -45,7 +45,7 @@ func (s *Service) ViewRun(ctx context.Context, caller access.Caller, id int64, c
 			return nil, err
 		}
 	}
-	nodes, err := s.store.OutlineNodes(ctx, root.ID)
+	nodes, err := s.store.OutlineNodes(ctx, root.ID, "")
 	if err != nil {
 		return nil, err
 	}

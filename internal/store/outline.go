@@ -6,10 +6,11 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/outline"
 )
 
-// OutlineNodes reads the shape of a run, parents first.
-func (s *Store) OutlineNodes(ctx context.Context, root int64) ([]outline.Node, error) {
+// OutlineNodes reads the shape of a run at and below a path, parents first.
+func (s *Store) OutlineNodes(ctx context.Context, root int64, path string) ([]outline.Node, error) {
 	return collect(ctx, s.db, func(n *outline.Node) []any { return []any{&n.ID, &n.ParentID, (*string)(&n.State)} },
-		`SELECT id, parent_id, state FROM requests WHERE root_id = $1 ORDER BY seq`, root)
+		`SELECT id, parent_id, state FROM requests WHERE root_id = $1 AND ($2 = '' OR path = $2 OR starts_with(path, $2 || '/')) ORDER BY seq`,
+		root, Text(path))
 }
 
 // RequestAt returns the id of the request at a path of a run, or 0.

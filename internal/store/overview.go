@@ -46,8 +46,7 @@ func (s *Store) NewestSteps(ctx context.Context, runs []int64, states []string, 
 		ORDER BY r.seq DESC`, pq.Int64Array(runs), newestLookedAt, pq.StringArray(states), each)
 }
 
-// SomeOfRun reads some requests of a run, parents first, without their input lists. They share its
-// header, which may be large.
+// SomeOfRun reads some requests of a run, parents first, without their input lists.
 func (s *Store) SomeOfRun(ctx context.Context, root *StoredRequest, ids []int64) ([]StoredRequest, error) {
 	rows, err := s.rows(ctx, `requests r WHERE id = ANY($1) AND id <> $2 ORDER BY seq`, pq.Int64Array(ids), root.ID)
 	found := []StoredRequest{*root}

@@ -37,6 +37,14 @@ func collect[T any](ctx context.Context, q querier, fields func(*T) []any, text 
 	return all, err
 }
 
+// first returns the first of what a query found, or nil.
+func first[T any](found []T, err error) (*T, error) {
+	if len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], err
+}
+
 func single[T any](value *T) []any { return []any{value} }
 
 // utc scans a time that may be null.

@@ -13,15 +13,16 @@ import (
 // A StoredRequest is a request with what it takes to show it.
 type StoredRequest struct {
 	RunRow
-	Header      *engine.Header
+	Header      *engine.Header // without its Inputs, until ReadInputs
 	Category    string
 	Input       []string
 	RestartedBy int64
 }
 
 const (
-	requestsOfRuns = `SELECT ` + recordColumns + `, h.header, h.category, coalesce((SELECT id FROM runs WHERE restart_of = r.id), 0) FROM `
-	oneRequest     = requestsOfRuns + `requests r JOIN runs h ON h.id = r.root_id WHERE r.id = $1`
+	runColumns     = `h.header, h.category, coalesce((SELECT id FROM runs WHERE restart_of = r.id), 0)`
+	requestsOfRuns = `SELECT ` + recordColumns + `, ` + runColumns + ` FROM `
+	oneRequest     = `requests r JOIN runs h ON h.id = r.root_id WHERE r.id = $1`
 )
 
 func storedFields(s *StoredRequest) []any {
@@ -30,11 +31,17 @@ func storedFields(s *StoredRequest) []any {
 
 // Request reads one request, or returns nil.
 func (s *Store) Request(ctx context.Context, id int64) (*StoredRequest, error) {
-	found, err := s.requests(ctx, oneRequest, id)
-	if len(found) == 0 {
-		return nil, err
-	}
-	return &found[0], err
+	return first(s.requests(ctx, requestsOfRuns+oneRequest, id))
+}
+
+// BareRequest is Request without the record's JSON, which may hold long lists.
+func (s *Store) BareRequest(ctx context.Context, id int64) (*StoredRequest, error) {
+	return first(s.requests(ctx, `SELECT `+plainColumns+`, '{}', `+runColumns+` FROM `+oneRequest, id))
+}
+
+// ReadInputs completes the header of a request's run.
+func (s *Store) ReadInputs(ctx context.Context, r *StoredRequest) error {
+	return s.db.QueryRowContext(ctx, `SELECT inputs FROM runs WHERE id = $1`, r.Run).Scan(fromJSON{&r.Header.Inputs})
 }
 
 // RequestsByID reads those of some requests that exist.

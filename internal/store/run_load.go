@@ -66,8 +66,10 @@ type RunHead struct {
 
 // Heads reads those of the runs that exist.
 func (r RunReader) Heads(ctx context.Context, ids []int64) ([]RunHead, error) {
-	return collect(ctx, r.q, func(h *RunHead) []any { return append(guardFields(&h.Guard), fromJSON{&h.Header}) },
-		`SELECT id, version, `+wakeMicros+`, header FROM run_guards JOIN runs USING (id) WHERE id = ANY($1)`, pq.Int64Array(ids))
+	return collect(ctx, r.q, func(h *RunHead) []any {
+		h.Header = &engine.Header{}
+		return append(guardFields(&h.Guard), fromJSON{h.Header}, fromJSON{&h.Header.Inputs})
+	}, `SELECT id, version, `+wakeMicros+`, header, inputs FROM run_guards JOIN runs USING (id) WHERE id = ANY($1)`, pq.Int64Array(ids))
 }
 
 // fromJSON scans a text column into a value.
@@ -80,7 +82,10 @@ func (f fromJSON) Scan(column any) error {
 	return json.Unmarshal(column.([]byte), f.into)
 }
 
-const recordColumns = `r.root_id, r.id, r.parent_id, r.path, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, ''), r.data`
+const (
+	plainColumns  = `r.root_id, r.id, r.parent_id, r.path, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, '')`
+	recordColumns = plainColumns + `, r.data`
+)
 
 func recordFields(n *RunRow) []any {
 	n.Record = &engine.Record{Label: &engine.Label{}}

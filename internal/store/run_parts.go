@@ -34,15 +34,16 @@ var commitParts = [...]commitPart{
 	},
 	{
 		`id int8, created int8, ended int8, scheduled int8, restart_of int8, business_date date, gated bool, state text,
-		definition text, category text, application text, submitted_by text, trigger text, key text, fingerprint text, header lines`,
+		definition text, category text, application text, submitted_by text, trigger text, key text, fingerprint text,
+		header lines, inputs lines`,
 		`INSERT INTO runs SELECT id, from_micros(created), from_micros(ended), from_micros(scheduled), nullif(restart_of, 0),
-			business_date, gated, state, definition, category, application, submitted_by, trigger, key, fingerprint, header FROM %s`,
+			business_date, gated, state, definition, category, application, submitted_by, trigger, key, fingerprint, header, inputs FROM %s`,
 		func(c *Commit) table {
 			return tableOf(c.NewRuns, func(n NewRun, r *row) {
 				h, root := n.Header, n.Root()
 				r.int(root.ID).int(int64(root.Created)).int(int64(root.Ended)).int(int64(h.ScheduledTime)).int(h.RestartOf())
 				r.text(h.BusinessDate).bit(n.Gated()).text(string(root.State)).text(h.Runnable.Ref().String()).text(n.Category)
-				r.text(root.Application).text(h.User).optional(h.Trigger).optional(n.Key).optional(n.Fingerprint).json(h)
+				r.text(root.Application).text(h.User).optional(h.Trigger).optional(n.Key).optional(n.Fingerprint).json(h).json(&h.Inputs)
 			})
 		},
 	},

@@ -128,7 +128,7 @@ func (s Scope) read(p placeholder) (string, error) {
 	if err != nil || position < 1 || position > len(value.List) {
 		return "", fmt.Errorf("%s: there is no such item in %s, which has %d", p, p.name, len(value.List))
 	}
-	return value.List[position-1], nil
+	return value.item(position - 1), nil
 }
 
 // ExpandList expands each template; one that is exactly %list% becomes all the list's items.
@@ -137,7 +137,7 @@ func (s Scope) ExpandList(templates []string) ([]string, error) {
 	for _, template := range templates {
 		if name := leadingName(template); name != "" && len(template) == len(name)+len("%%") {
 			if value, _ := s(name); value.IsList {
-				items = append(items, value.List...)
+				items = append(items, value.Items()...)
 				continue
 			}
 		}

@@ -7,6 +7,9 @@ type Value struct {
 	Text   string   `json:"text,omitempty"`
 	List   []string `json:"list,omitempty"`
 	IsList bool     `json:"is_list,omitempty"`
+
+	// Reveal, if set, gives the text of an item of List. It is called only for those that are read.
+	Reveal func(item string) string `json:"-"`
 }
 
 // Text makes a plain value.
@@ -17,16 +20,29 @@ func List(items []string) Value { return Value{List: items, IsList: true} }
 
 // Items returns a list's items, or a plain value as one item.
 func (v Value) Items() []string {
-	if v.IsList {
+	if !v.IsList {
+		return []string{v.Text}
+	} else if v.Reveal == nil {
 		return v.List
 	}
-	return []string{v.Text}
+	items := make([]string, len(v.List))
+	for i := range items {
+		items[i] = v.item(i)
+	}
+	return items
+}
+
+func (v Value) item(index int) string {
+	if v.Reveal == nil {
+		return v.List[index]
+	}
+	return v.Reveal(v.List[index])
 }
 
 // String is the value inside a longer text; a list's items are joined by commas.
 func (v Value) String() string {
 	if v.IsList {
-		return strings.Join(v.List, ",")
+		return strings.Join(v.Items(), ",")
 	}
 	return v.Text
 }

@@ -20,7 +20,8 @@ CREATE TABLE runs (
     trigger         text COLLATE "C",
     idempotency_key text COLLATE "C",
     fingerprint     text, -- of the call that the key came with
-    header          text NOT NULL
+    header          text NOT NULL, -- as JSON
+    inputs          text NOT NULL  -- the values, targets and input list, as JSON
 );
 CREATE INDEX runs_by_time ON runs (created_at, id);
 CREATE INDEX runs_by_state ON runs (state, created_at, id);

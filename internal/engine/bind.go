@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
+// given returns what a job or a job set is handed: by its step, its submitter or the task above it.
+func (r *Run) given(n *Node) (Values, []string, error) {
+	switch {
+	case n.parent == nil:
+		return r.Header.Values, r.Header.Targets, r.checkTargets(n, r.Header.Targets, nil)
+	case n.Role == roleSubrequest:
+		sub := n.parent.More.Subrequests[n.Slot]
+		return GivenValues(sub.Values, sub.ListValues), nil, nil
+	case n.unit.bindings == nil:
+		return nil, nil, nil
+	}
+	guessed := r.guessed
+	values, err := r.expandValues(n.parent, n.unit.bindings.Values, n.unit.bindings.ListValues)
+	if r.guessed = guessed; err != nil { // an unsure value casts doubt only where it is used
+		return nil, nil, err
+	}
+	targets, err := r.resolveTargets(n.parent, n.unit.bindings.Targets)
+	return values, targets, err
+}
+
+// expandValues expands templates as a request sees them. What is made from a secret is secret.
+func (r *Run) expandValues(n *Node, texts map[string]string, lists map[string][]string) (Values, error) {
+	values := GivenValues(texts, lists)
+	for name, value := range values {
+		s := r.scope(n)
+		var err error
+		if value.IsList {
+			value.List, err = s.lookup().ExpandList(value.List)
+		} else {
+			value.Text, err = s.lookup().Expand(value.Text)
+		}
+		if value.unsure = s.unsure; s.failure(err) != nil && !s.unsure {
+			return nil, fmt.Errorf("the value of %s: %w", name, s.failure(err))
+		}
+		if s.secret {
+			value = r.sealed(value)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// bindValues gives each parameter the first of: what is given, what is passed down, its default.
+// A given value that the request does not declare is kept for those below it.
+func (r *Run) bindValues(n *Node, given Values) error {
+	declared := n.unit.options.Parameters
+	if len(declared)+len(given) == 0 {
+		return nil
+	}
+	n.edit().Values = maps.Clone(given)
+	for i := range declared {
+		p := &declared[i]
+		value, found := given[p.Name]
+		if !found && !p.Secret && !p.ReadOnly {
+			value, found = r.passedDown(n, p.Name)
+		}
+		if found && value.Secret && !p.Secret {
+			return invalid(p, errors.New("its value is made from a secret, which can be passed only to a secret parameter"))
+		}
+		unsure := value.unsure
+		switch {
+		case found:
+		case p.IsList() && p.DefaultList != nil:
+			value = Value{Value: spec.List(p.DefaultList)}
+		case p.Default != nil:
+			value = Value{Value: spec.Text(*p.Default)}
+		case unsure:
+			n.putValue(p.Name, value)
+			continue
+		default:
+			continue
+		}
+		value.unsure = unsure
+		if err := r.assign(n, n, p, value, !found); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// passedDown finds the value that the requests above n offer it by name.
+func (r *Run) passedDown(n *Node, name string) (Value, bool) {
+	unsure := false
+	for at := n; at.parent != nil && at.unit.passValues; {
+		at = at.parent
+		unsure = unsure || (r.mode == rehearsing && at.declared(name) != nil)
+		if value, found := at.more().Values[name]; found {
+			value.unsure = value.unsure || (unsure && (!value.Given || at.unit.sourcesReplace(value)))
+			// A secret parameter offers nothing. A plain one that has been given a secret does, and is refused.
+			p := at.holder().declared(name)
+			return value, !value.Secret || (p != nil && !p.Secret)
+		}
+	}
+	return Value{unsure: unsure}, false
+}
+
+func (n *Node) declared(name string) *spec.Parameter {
+	switch {
+	case n.unit == nil:
+		return nil
+	case n.unit.options != nil:
+		return n.unit.options.Parameter(name)
+	case n.unit.job != nil:
+		return n.unit.job.Parameter(name)
+	}
+	return nil
+}
+
+// assign checks a value against its declaration, as n sees things, and stores it in holder.
+// literal says that it is the definition's own, which its author has answered for.
+func (r *Run) assign(n, holder *Node, p *spec.Parameter, value Value, literal bool) error {
+	if p.IsList() && !value.IsList {
+		value.Value = spec.List([]string{value.Text})
+	}
+	plain, err := r.opened(value)
+	switch {
+	case err != nil, value.unsure:
+	case value.IsList && !p.IsList():
+		err = errors.New("it takes one value, not a list")
+	case value.Secret:
+		if r.plan.check(p, plain.Items()) != nil {
+			err = errors.New("its secret value is not one that it may have")
+		}
+	case !literal:
+		if err = r.plan.check(p, plain.Items()); err == nil && p.Type == "target" {
+			err = r.checkTargets(n, plain.Items(), nil)
+		}
+	}
+	if err != nil {
+		return invalid(p, err)
+	}
+	if p.Secret {
+		value = r.sealed(value)
+	}
+	holder.putValue(p.Name, value)
+	r.touch(holder)
+	return nil
+}
+
+func (n *Node) putValue(name string, value Value) {
+	if n.edit().Values == nil {
+		n.More.Values = Values{}
+	}
+	n.More.Values[name] = value
+}
