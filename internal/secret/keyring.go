@@ -53,9 +53,6 @@ type Keyring struct {
 	cipher cipher.AEAD
 }
 
-// NewKeyring makes a keyring whose key is kept nowhere else.
-func NewKeyring() *Keyring { return newKeyring(randomKey()) }
-
 // KeyringOf makes the keyring of a key that a server has handed out. Any bytes will do.
 func KeyringOf(key []byte) *Keyring {
 	sum := sha256.Sum256(key)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestSealedTextOpensOnlyUnderItsKey(t *testing.T) {
-	keyring, other := NewKeyring(), NewKeyring()
+	keyring, other := KeyringOf([]byte("one")), KeyringOf([]byte("other"))
 	for _, plain := range []string{"", "合言葉\x00\xff\n"} {
 		sealed := keyring.Seal(plain)
 		if opened, err := keyring.Open(sealed); err != nil || opened != plain {
