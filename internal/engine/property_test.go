@@ -174,7 +174,7 @@ func (w *walk) checkSignposts() {
 	for _, run := range w.runs {
 		stored[run.ID()] = run.stored
 		for i := range run.stored {
-			if at := run.stored[i].whereabouts(); at != (whereabouts{}) {
+			if at := run.stored[i].whereabouts(); at != nowhere {
 				want[run.stored[i].ID] = at
 			}
 		}

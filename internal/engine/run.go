@@ -27,6 +27,8 @@ type Run struct {
 	stored int              // how many of nodes have been stored
 	alarms alarms
 
+	lastStoredAt *whereabouts // for the next request to share
+
 	lastTypes struct {
 		of    *Node
 		types []string
@@ -59,7 +61,7 @@ type Node struct {
 	graph  *graphState
 	alarm  Instant
 
-	storedAt whereabouts
+	storedAt *whereabouts // nil for none, as once it has ended
 
 	live, failed int32 // of its kids: unfinished; ERROR or ABORTED
 	running      int32 // tasks at work, in it and below it
@@ -101,7 +103,8 @@ func (r *Run) IsNew(n *Node) bool { return n.Seq >= r.stored }
 // Stored tells the run that its changes are committed.
 func (r *Run) Stored() {
 	for _, n := range r.Changes.Nodes {
-		n.dirty, n.storedAt = false, n.whereabouts()
+		n.dirty = false
+		r.noteStored(n)
 	}
 	r.Changes, r.stored = Changes{}, len(r.nodes)
 }
@@ -148,7 +151,8 @@ func (r *Run) Load(record *Record) {
 	}
 	r.stored = len(r.nodes)
 	r.now = max(r.now, n.Created, n.Started, n.Ended)
-	n.alarm, n.storedAt = 0, n.whereabouts()
+	n.alarm = 0
+	r.noteStored(n)
 	r.setAlarm(n)
 }
 

@@ -1,6 +1,9 @@
 package engine
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Signpost says that, among a few consecutive requests of a run, some wait in a queue, are held
 // by an agent process, or have a lock claim. Signposts are how those are found without their run.
@@ -30,18 +33,33 @@ type whereabouts struct {
 	locking        bool
 }
 
+var nowhere whereabouts
+
 func (r *Record) whereabouts() whereabouts { return whereabouts{r.Queue, r.Process, r.Claim() != nil} }
+
+func (n *Node) storedWhereabouts() whereabouts { return *cmp.Or(n.storedAt, &nowhere) }
+
+func (r *Run) noteStored(n *Node) {
+	at := n.whereabouts()
+	if n.storedAt = nil; at == nowhere {
+		return
+	}
+	if r.lastStoredAt == nil || *r.lastStoredAt != at {
+		r.lastStoredAt = new(at)
+	}
+	n.storedAt = r.lastStoredAt
+}
 
 // Signposts returns those that the run's changes add, and those that they remove.
 func (r *Run) Signposts() (added, removed []Signpost) {
 	seen := map[int]bool{}
 	for _, n := range r.Changes.Nodes {
 		from := n.Seq - n.Seq%signpostSpan
-		if n.storedAt == n.whereabouts() || seen[from] {
+		if n.storedWhereabouts() == n.whereabouts() || seen[from] {
 			continue
 		}
 		seen[from] = true
-		before := r.signposts(from, func(n *Node) whereabouts { return n.storedAt })
+		before := r.signposts(from, (*Node).storedWhereabouts)
 		after := r.signposts(from, (*Node).whereabouts)
 		added, removed = appendMissing(added, after, before), appendMissing(removed, before, after)
 	}

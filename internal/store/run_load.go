@@ -84,7 +84,7 @@ func (f fromJSON) Scan(column any) error {
 
 const (
 	plainColumns  = `r.root_id, r.id, r.parent_id, r.path, r.seq, r.attempt, r.state, coalesce(r.queue, ''), coalesce(r.process, '')`
-	recordColumns = plainColumns + `, r.data`
+	recordColumns = plainColumns + `, convert_to(r.data, 'UTF8')` // the driver copies a text, and not bytes
 )
 
 func recordFields(n *RunRow) []any {
