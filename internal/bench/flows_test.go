@@ -104,6 +104,17 @@ func BenchmarkCancel(b *testing.B) {
 	}, 10_000, 100_000)
 }
 
+// Each iteration reads its own item of a list of secrets.
+func BenchmarkIterateSecrets(b *testing.B) {
+	sizes(b, func(r *rig, size int) {
+		r.Define(spec.Jobs, `{"name":"login","noop":{},"parameters":[{"name":"password","secret":true}]}`)
+		submission := r.iteration(spec.IterativeParallel, size, `{"id":"do","job":"login","values":{"password":"%passwords%[%job_iterate_index%]"}}`)
+		r.job(`{"name":"loop","stepset":"loop","parameters":[{"name":"items","type":"list"},{"name":"passwords","type":"list","secret":true}]}`)
+		submission.ListValues["passwords"] = items(size)
+		r.time(1, size, submission)
+	}, 1000, 10_000)
+}
+
 func BenchmarkEachTarget(b *testing.B) {
 	sizes(b, func(r *rig, size int) {
 		for _, name := range items(size) {
@@ -157,6 +168,14 @@ func BenchmarkTwoServers(b *testing.B) {
 			r.time(shape.runs, shape.steps, r.jobSet("shape", shape.mode, steps(shape.steps, of(shape.job))))
 		})
 	}
+}
+
+// The whole of `tejun run`, from its start to the last line of its tree.
+func BenchmarkRunCommand(b *testing.B) {
+	sizes(b, func(r *rig, size int) {
+		r.jobSet("wide", spec.Parallel, steps(size, of("nothing")))
+		timeCommand(r.b, r.Site, []string{"run", "wide"})
+	}, 1, 100, 10_000)
 }
 
 // Reading a large run, by what an operator calls.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 	"time"
 
@@ -60,5 +59,3 @@ func (s *Store) AuditRecords(ctx context.Context, q AuditQuery) (records []wire.
 	}
 	return records, err
 }
-
-func timeOrNull(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: !t.IsZero()} }

@@ -63,26 +63,15 @@ const selectDefinitions = `
 	FROM definitions `
 
 func (s *Store) eachDefinition(ctx context.Context, each func(Definition), where string, args ...any) error {
-	rows, err := s.db.QueryContext(ctx, selectDefinitions+where, args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
+	return eachRow(ctx, s.db, selectDefinitions+where, args, func(rows *sql.Rows) error {
 		var d Definition
-		var secrets []byte
-		err := rows.Scan(&d.Kind, &d.Name, &d.Category, &d.Revision, &d.Version, &d.Retired, &d.Gone, (*[]byte)(&d.Raw), &secrets,
-			&d.Since, &d.Author, (*pq.StringArray)(&d.AuthorGroups), &d.SavedAt, &d.Creator, &d.CreatedAt)
-		if err == nil && secrets != nil {
-			err = json.Unmarshal(secrets, &d.Secrets)
+		err := rows.Scan(&d.Kind, &d.Name, &d.Category, &d.Revision, &d.Version, &d.Retired, &d.Gone, (*[]byte)(&d.Raw), fromJSON{&d.Secrets},
+			&d.Since, &d.Author, (*pq.StringArray)(&d.AuthorGroups), utc{&d.SavedAt}, &d.Creator, utc{&d.CreatedAt})
+		if err == nil {
+			each(d)
 		}
-		if err != nil {
-			return err
-		}
-		d.SavedAt, d.CreatedAt = d.SavedAt.UTC(), d.CreatedAt.UTC()
-		each(d)
-	}
-	return rows.Err()
+		return err
+	})
 }
 
 // ChangesAfter gives the latest state of each definition that has changed since a revision, all as
@@ -137,14 +126,7 @@ func (t *Tx) SaveDefinition(ctx context.Context, d *Definition) error {
 	} else if d.Retired {
 		state = "retired"
 	}
-	var secrets sql.NullString
-	if len(d.Secrets) > 0 && !d.Gone {
-		encoded, err := json.Marshal(d.Secrets)
-		if err != nil {
-			return err
-		}
-		secrets = sql.NullString{String: string(encoded), Valid: true}
-	}
+	secrets := sql.NullString{String: asJSON(d.Secrets), Valid: len(d.Secrets) > 0 && !d.Gone}
 	// Reading from replaced makes that update come before the insert.
 	_, err := t.ExecContext(ctx, `
 		WITH marked AS (UPDATE catalog SET revision = $3),

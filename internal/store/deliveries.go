@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"github.com/lib/pq"
@@ -82,7 +81,7 @@ func (d *Delivery) fields() []any {
 func (s *Store) RecordAttempt(ctx context.Context, d Delivery) error {
 	_, err := s.db.ExecContext(ctx, `
 		UPDATE deliveries SET next_attempt = $2, delivered = $3, error = $4 WHERE id = $1 AND next_attempt IS NOT NULL`,
-		d.ID, nullTime(d.NextAttempt), d.Delivered, Text(d.Error))
+		d.ID, timeOrNull(d.NextAttempt), d.Delivered, Text(d.Error))
 	return err
 }
 
@@ -101,5 +100,3 @@ func (s *Store) ForgetDeliveries(ctx context.Context, before time.Time) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM deliveries WHERE next_attempt IS NULL AND created_at < $1`, before)
 	return err
 }
-
-func nullTime(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: !t.IsZero()} }

@@ -22,7 +22,7 @@ type Firing struct {
 }
 
 const firingColumns = `f.id, f.trigger, coalesce(f.key, ''), f.source, f.cause, f.scheduled_time, f.business_date, f.outcome, f.reason,
-	coalesce(f.run_id, 0), f.at, f.replaces, coalesce(f.input, 'null')`
+	coalesce(f.run_id, 0), f.at, f.replaces, f.input`
 
 func (f *Firing) fields() []any {
 	return []any{&f.ID, &f.Trigger, &f.Key, &f.Source, &f.Cause, utc{&f.ScheduledTime}, &f.BusinessDate, &f.Outcome, &f.Reason,

@@ -3,9 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"strings"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // A querier is the pool, a Tx or a RunSession.
@@ -47,6 +48,19 @@ func first[T any](found []T, err error) (*T, error) {
 
 func single[T any](value *T) []any { return []any{value} }
 
+// fromJSON scans a column into a value, which a null leaves as it is.
+type fromJSON struct{ into any }
+
+func (f fromJSON) Scan(column any) error {
+	switch text := column.(type) {
+	case string:
+		return json.Unmarshal([]byte(text), f.into)
+	case []byte:
+		return json.Unmarshal(text, f.into)
+	}
+	return nil
+}
+
 // utc scans a time that may be null.
 type utc struct{ into *time.Time }
 
@@ -57,9 +71,11 @@ func (u utc) Scan(column any) error {
 	return err
 }
 
-// asJSON passes rows to a statement that reads them with json_populate_recordset.
-func asJSON[T any](rows []T) string {
-	encoded, _ := json.Marshal(rows) // the rows are plain structs
+func timeOrNull(t time.Time) sql.NullTime { return sql.NullTime{Time: t, Valid: !t.IsZero()} }
+
+// asJSON makes a parameter of a value, such as rows for json_populate_recordset.
+func asJSON(value any) string {
+	encoded, _ := json.Marshal(value) // it is plain data
 	return string(encoded)
 }
 

@@ -5,10 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strconv"
 	"unique"
 
-	"github.com/goccy/go-json"
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
@@ -70,16 +68,6 @@ func (r RunReader) Heads(ctx context.Context, ids []int64) ([]RunHead, error) {
 		h.Header = &engine.Header{}
 		return append(guardFields(&h.Guard), fromJSON{h.Header}, fromJSON{&h.Header.Inputs})
 	}, `SELECT id, version, `+wakeMicros+`, header, inputs FROM run_guards JOIN runs USING (id) WHERE id = ANY($1)`, pq.Int64Array(ids))
-}
-
-// fromJSON scans a text column into a value.
-type fromJSON struct{ into any }
-
-func (f fromJSON) Scan(column any) error {
-	if text, isText := column.(string); isText {
-		return json.Unmarshal([]byte(text), f.into)
-	}
-	return json.Unmarshal(column.([]byte), f.into)
 }
 
 const (
@@ -144,47 +132,10 @@ func (r RunReader) Claims(ctx context.Context) (version int64, claims []lock.Cla
 	return versions[0], claims, err
 }
 
-// A Waiter is a request in a queue.
-type Waiter struct {
-	Run, Request int64
-	Priority     int
-}
-
-// Waiters reads the front of a queue. Those of one signpost come together.
-func (r RunReader) Waiters(ctx context.Context, queue string, limit int) ([]Waiter, error) {
-	return collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority} },
-		`SELECT root_id, id, priority FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2`, queue, limit)
-}
-
-// Queues lists the queues that are not empty. It reads one index entry for each.
-func (r RunReader) Queues(ctx context.Context) ([]string, error) {
-	return collect(ctx, r.q, single[string], `
-		WITH RECURSIVE found (queue) AS (
-			(SELECT name FROM signposts WHERE kind = 'queue' ORDER BY name LIMIT 1)
-			UNION ALL
-			SELECT (SELECT name FROM signposts WHERE kind = 'queue' AND name > queue ORDER BY name LIMIT 1) FROM found WHERE queue IS NOT NULL)
-		SELECT queue FROM found WHERE queue IS NOT NULL`)
-}
-
-// Alarms reads the guards of the runs that are to be woken soonest.
-func (r RunReader) Alarms(ctx context.Context, before engine.Instant, limit int) ([]Guard, error) {
-	return collect(ctx, r.q, guardFields,
-		`SELECT id, version, `+wakeMicros+` FROM run_guards WHERE wake_at <= from_micros($1) ORDER BY wake_at LIMIT $2`, before, limit)
-}
-
-// HaveEnded returns the indexes of those of the awaited runs that exist.
-func (r RunReader) HaveEnded(ctx context.Context, awaited []engine.AwaitedRun) ([]int, error) {
-	var index, definitions, dates, states pq.StringArray
-	for i, a := range awaited {
-		for _, state := range a.States {
-			index, definitions = append(index, strconv.Itoa(i)), append(definitions, a.String())
-			dates, states = append(dates, a.BusinessDate), append(states, state)
-		}
-	}
-	return collect(ctx, r.q, single[int], `
-		SELECT DISTINCT i FROM unnest($1::int4[], $2::text[], $3::date[], $4::text[]) u (i, definition, business_date, state),
-		LATERAL (SELECT FROM runs r WHERE (r.definition, r.business_date, r.state) = (u.definition, u.business_date, u.state) LIMIT 1) found`,
-		index, definitions, dates, states)
+// LockTableVersion changes whenever a lock claim does.
+func (s *Store) LockTableVersion(ctx context.Context) (version int64, err error) {
+	err = s.db.GetContext(ctx, &version, `SELECT version FROM run_guards WHERE id = 0`)
+	return version, err
 }
 
 // ForgetRunChanges deletes the records of change that no server's copy of a run is old enough to need.

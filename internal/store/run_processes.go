@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -22,15 +21,11 @@ type AgentProcess struct {
 
 // SeeProcesses records when processes were last heard from, or hung up.
 func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) error {
-	rows, err := json.Marshal(processes)
-	if err != nil {
-		return err
-	}
-	_, err = s.db.ExecContext(ctx, `
+	_, err := s.db.ExecContext(ctx, `
 		INSERT INTO agent_processes AS p (key, agent, host, pools, seen_at, left_at)
 		SELECT * FROM json_to_recordset($1) u (key text, agent text, host text, pools text, seen_at timestamptz, left_at timestamptz) ORDER BY key
 		ON CONFLICT (key) DO UPDATE SET host = excluded.host, pools = excluded.pools, lost = p.lost AND excluded.seen_at <= p.seen_at,
-			seen_at = greatest(p.seen_at, excluded.seen_at), left_at = greatest(p.left_at, excluded.left_at)`, rows)
+			seen_at = greatest(p.seen_at, excluded.seen_at), left_at = greatest(p.left_at, excluded.left_at)`, asJSON(processes))
 	return err
 }
 
@@ -52,7 +47,7 @@ type BusyProcess struct {
 func (s *Store) Processes(ctx context.Context) ([]BusyProcess, error) {
 	return collect(ctx, s.db, func(p *BusyProcess) []any {
 		return []any{&p.Key, &p.Agent, &p.Host, fromJSON{&p.Pools}, &p.SeenAt, &p.LeftAt, &p.Lost, &p.Running}
-	}, `SELECT key, agent, host, coalesce(pools, 'null'), seen_at, left_at, lost, coalesce(running, 0)
+	}, `SELECT key, agent, host, pools, seen_at, left_at, lost, coalesce(running, 0)
 		FROM agent_processes LEFT JOIN (SELECT process AS key, count(*) AS running FROM claimed GROUP BY process) busy USING (key) ORDER BY key`)
 }
 

@@ -119,9 +119,3 @@ func (tx *Tx) MoveRuns(ctx context.Context, moved Definition) error {
 		moved.Ref().String(), moved.Category, moved.CreatedAt)
 	return err
 }
-
-// LockTableVersion changes whenever a lock claim does.
-func (s *Store) LockTableVersion(ctx context.Context) (version int64, err error) {
-	err = s.db.GetContext(ctx, &version, `SELECT version FROM run_guards WHERE id = 0`)
-	return version, err
-}

@@ -24,10 +24,7 @@ func (s *Store) TakeSignInLink(ctx context.Context, hash []byte) (maker access.C
 	err = eachRow(ctx, s.db, `
 		DELETE FROM sign_in_links WHERE hash = $1 AND expires_at > now() RETURNING user_name, groups, token_id, token_expires`,
 		[]any{hash}, func(rows *sql.Rows) error {
-			var expires sql.NullTime
-			err := rows.Scan(&maker.User, (*pq.StringArray)(&maker.Groups), &maker.TokenID, &expires)
-			maker.ExpiresAt = expires.Time
-			return err
+			return rows.Scan(&maker.User, (*pq.StringArray)(&maker.Groups), &maker.TokenID, utc{&maker.ExpiresAt})
 		})
 	return maker, err
 }

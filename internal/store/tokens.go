@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
-	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -20,44 +18,25 @@ type Token struct {
 	Revoked  bool
 }
 
-func selectTokens(ctx context.Context, db sqlx.QueryerContext, where string, args ...any) ([]Token, error) {
-	rows, err := db.QueryContext(ctx, `
-		SELECT id, user_name, agent, description, created_by, created_at, expires_at, groups, coalesce(parent, ''), lifetime, revoked
-		FROM tokens WHERE `+where, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	var tokens []Token
-	for rows.Next() {
-		var t Token
-		var expires sql.NullTime
-		err := rows.Scan(&t.ID, &t.User, &t.Agent, &t.Description, &t.CreatedBy, &t.CreatedAt, &expires,
-			(*pq.StringArray)(&t.Groups), &t.Parent, &t.Lifetime, &t.Revoked)
-		if err != nil {
-			return nil, err
-		}
-		t.CreatedAt, t.ExpiresAt = t.CreatedAt.UTC(), expires.Time.UTC()
-		tokens = append(tokens, t)
-	}
-	return tokens, rows.Err()
+func (t *Token) fields() []any {
+	return []any{&t.ID, &t.User, &t.Agent, &t.Description, &t.CreatedBy, utc{&t.CreatedAt}, utc{&t.ExpiresAt},
+		(*pq.StringArray)(&t.Groups), &t.Parent, &t.Lifetime, &t.Revoked}
 }
 
-func firstToken(tokens []Token, err error) (*Token, error) {
-	if len(tokens) == 0 {
-		return nil, err
-	}
-	return &tokens[0], err
+func selectTokens(ctx context.Context, q querier, where string, args ...any) ([]Token, error) {
+	return collect(ctx, q, (*Token).fields, `
+		SELECT id, user_name, agent, description, created_by, created_at, expires_at, groups, coalesce(parent, ''), lifetime, revoked
+		FROM tokens WHERE `+where, args...)
 }
 
 // TokenByHash finds a token, revoked or not, and returns nil if there is none.
 func (s *Store) TokenByHash(ctx context.Context, hash []byte) (*Token, error) {
-	return firstToken(selectTokens(ctx, s.db, `hash = $1`, hash))
+	return first(selectTokens(ctx, s.db, `hash = $1`, hash))
 }
 
 // Token finds a token that is not revoked, and returns nil if there is none.
 func (t *Tx) Token(ctx context.Context, id string) (*Token, error) {
-	return firstToken(selectTokens(ctx, t, `id = $1 AND NOT revoked`, Text(id)))
+	return first(selectTokens(ctx, t, `id = $1 AND NOT revoked`, Text(id)))
 }
 
 // Tokens lists the tokens that still work, by id, from after the filter's cursor.

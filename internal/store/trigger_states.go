@@ -23,7 +23,7 @@ type TriggerState struct {
 	PauseReason string    `json:"pause_reason"`
 }
 
-const triggerStateColumns = `name, version, pokes, next_at, last_at, anchor, coalesce(entries, 'null'), holds, paused_by, paused_at, pause_reason`
+const triggerStateColumns = `name, version, pokes, next_at, last_at, anchor, entries, holds, paused_by, paused_at, pause_reason`
 
 func (s *TriggerState) fields() []any {
 	return []any{&s.Name, &s.Version, &s.Pokes, utc{&s.NextAt}, utc{&s.LastAt}, utc{&s.Anchor}, fromJSON{&s.Entries}, &s.Holds,
@@ -33,6 +33,12 @@ func (s *TriggerState) fields() []any {
 // TriggerStates reads the states of some triggers.
 func (s *Store) TriggerStates(ctx context.Context, names ...string) ([]TriggerState, error) {
 	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name`, pq.StringArray(names))
+}
+
+// NextTriggerStates reads the states of the triggers whose next times come first: among some, or with nil among all.
+func (s *Store) NextTriggerStates(ctx context.Context, among []string, limit int) ([]TriggerState, error) {
+	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states
+		WHERE next_at IS NOT NULL AND ($1::text[] IS NULL OR name = ANY($1)) ORDER BY next_at, name LIMIT $2`, pq.StringArray(among), limit)
 }
 
 // LockTriggerStates reads states and keeps others from changing them. All take these locks in order of name.

@@ -34,7 +34,9 @@ func setUpTejun(t *testing.T, s shape) system {
 	site.Agent("local", "--slots", fmt.Sprint("default=", slots))
 	return system{
 		start: func(s shape) (func() error, error) {
-			root, err := site.Submit(t.Context(), wire.Submission{Runnable: spec.Runnable{JobSet: fmt.Sprint(s.steps)}})
+			// With no idempotency key, as the others' runs have none to look up.
+			var root wire.Request
+			err := site.Do(t.Context(), "POST", "/v1/requests", wire.Submission{Runnable: spec.Runnable{JobSet: fmt.Sprint(s.steps)}}, &root)
 			return func() error {
 				_, err := site.Wait(t.Context(), root.ID)
 				return err
