@@ -41,7 +41,7 @@ func (a *app) completeWith(suggest suggester) cobra.CompletionFunc {
 }
 
 func suggestion(text, description string) cobra.Completion {
-	return cobra.CompletionWithDesc(clean(text), clean(description))
+	return cobra.CompletionWithDesc(wire.Visible(text), wire.Visible(description))
 }
 
 // names suggests the definitions of some kinds.

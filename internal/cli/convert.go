@@ -11,6 +11,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/convert"
 	"github.com/tejun-scheduler/tejun/internal/convert/crontab"
 	"github.com/tejun-scheduler/tejun/internal/convert/draft"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 func init() { register(groupCode, convertCommand) }
@@ -91,7 +92,7 @@ func (a *app) printDraft(hcl []byte, notes []*draft.Note, strict bool) (err erro
 			lost++
 		}
 		if !a.json {
-			a.err.printf("%s: %s %s\n", clean(note.Where()), label, clean(note.Message))
+			a.err.printf("%s: %s %s\n", wire.Visible(note.Where()), label, wire.Visible(note.Message))
 		}
 	}
 	if err == nil && strict && lost > 0 {

@@ -115,7 +115,7 @@ func counted(n int, noun string) string {
 }
 
 // shorten keeps a text that shares its line with others from flooding the screen.
-func shorten(text string) string { return ansi.Truncate(clean(text), 160, "…") }
+func shorten(text string) string { return ansi.Truncate(wire.Visible(text), 160, "…") }
 
 // some lists as many texts as fit on a line, and counts the rest.
 func some(texts []string) string { return firstOf(texts, len(texts)) }

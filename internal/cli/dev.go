@@ -16,6 +16,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/agent"
 	"github.com/tejun-scheduler/tejun/internal/dev"
 	"github.com/tejun-scheduler/tejun/internal/node"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 func init() { register(groupServices, devCommand) }
@@ -54,7 +55,7 @@ func devCommand(a *app) *cobra.Command {
 		}
 		config.Server.Logger, config.Agent.Logger, config.Hurry = logger(), logger(), secondInterrupt()
 		config.Ready = func(url, envFile string) {
-			a.out.printf("Tejun is ready at %s. In another terminal:\n\n  . %s\n  tejun runs\n  tejun open\n\n", url, clean(envFile))
+			a.out.printf("Tejun is ready at %s. In another terminal:\n\n  . %s\n  tejun runs\n  tejun open\n\n", url, wire.Visible(envFile))
 			context.AfterFunc(cmd.Context(), func() { a.hint("Stopping. Tasks that still run have %s to finish.", dev.Grace) })
 		}
 		return dev.Run(cmd.Context(), config)

@@ -95,5 +95,5 @@ func describeState(status wire.TriggerStatus) string {
 	} else if status.PauseReason == "" {
 		return "paused by " + status.PausedBy
 	}
-	return fmt.Sprintf("paused by %s (%s)", status.PausedBy, clean(status.PauseReason))
+	return fmt.Sprintf("paused by %s (%s)", status.PausedBy, wire.Visible(status.PauseReason))
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // The headings of `tejun help`.
@@ -68,7 +70,7 @@ func execute(ctx context.Context, version string, args []string, stdout, stderr 
 		err = errors.New("interrupted")
 	}
 	for _, line := range a.explain(cmd, err) {
-		a.err.printf("%s %s\n", a.err.paint(red, "tejun:"), clean(oneLine(line)))
+		a.err.printf("%s %s\n", a.err.paint(red, "tejun:"), wire.Visible(oneLine(line)))
 	}
 	return 1
 }

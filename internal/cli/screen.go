@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A tone is one of the terminal's own colours, so it suits any theme, or a weight.
@@ -46,12 +46,12 @@ func (s *screen) size() (width, height int, ok bool) {
 	return width, height, err == nil && width > 0 && height > 0
 }
 
-// printf writes as it is told: pass users' text through clean or paint.
+// printf writes as it is told: pass users' text through wire.Visible or paint.
 func (s *screen) printf(format string, args ...any) { fmt.Fprintf(s, format, args...) }
 
 // paint cleans a text and gives it a tone.
 func (s *screen) paint(tone tone, text string) string {
-	text = clean(text)
+	text = wire.Visible(text)
 	if tone == plain || text == "" {
 		return text
 	}
@@ -72,19 +72,6 @@ func (s *screen) printJSON(value any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
-}
-
-// clean spells out what a terminal would obey, line breaks too: \x1b, \n, \u202e.
-func clean(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }
 
 // A cell is a text in a table.
@@ -120,7 +107,7 @@ func (s *screen) align(rows [][]cell) []string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], ansi.StringWidth(clean(cell.text)))
+			widths[i] = max(widths[i], ansi.StringWidth(wire.Visible(cell.text)))
 		}
 	}
 	lines := make([]string, len(rows))

@@ -73,7 +73,7 @@ func details(r wire.Request) (rows [][]cell) {
 			rows = append(rows, []cell{{label, faint}, {text, plain}})
 		}
 	}
-	if whole := remarks(r); shorten(whole) != clean(whole) {
+	if whole := remarks(r); shorten(whole) != wire.Visible(whole) {
 		add("in full", whole)
 	}
 	add("started", clock(r.StartedAt))

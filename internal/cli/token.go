@@ -59,7 +59,7 @@ func createTokenCommand(a *app) *cobra.Command {
 			return a.out.printJSON(token)
 		}
 		a.out.printf("%s\n", token.Token)
-		a.hint("The token %s is for %s until %s.", token.ID, clean(holder(token.User, token.Agent)), clock(token.ExpiresAt))
+		a.hint("The token %s is for %s until %s.", token.ID, wire.Visible(holder(token.User, token.Agent)), clock(token.ExpiresAt))
 		return nil
 	})
 }
@@ -112,7 +112,7 @@ func revokeTokenCommand(a *app) *cobra.Command {
 		if a.json {
 			return a.out.printJSON(map[string]string{"revoked": id})
 		}
-		a.out.printf("The token %s is revoked.\n", clean(id))
+		a.out.printf("The token %s is revoked.\n", wire.Visible(id))
 		return nil
 	})
 }
@@ -127,13 +127,13 @@ func whoamiCommand(a *app) *cobra.Command {
 		if a.json {
 			return a.out.printJSON(me)
 		}
-		a.out.printf("%s\n", clean(holder(me.User, me.Agent)))
+		a.out.printf("%s\n", wire.Visible(holder(me.User, me.Agent)))
 		for _, fact := range [][2]string{
 			{"roles", strings.Join(me.Roles, ", ")}, {"groups", strings.Join(me.Groups, ", ")},
 			{"token", me.TokenID}, {"expires", clock(me.ExpiresAt)},
 		} {
 			if fact[1] != "" {
-				a.out.printf("  %-8s %s\n", fact[0], clean(fact[1]))
+				a.out.printf("  %-8s %s\n", fact[0], wire.Visible(fact[1]))
 			}
 		}
 		return nil

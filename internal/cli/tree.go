@@ -45,7 +45,7 @@ func (s *screen) treeLines(outline wire.Outline, now time.Time) []string {
 
 func (t *tree) add(r wire.Request, label, branch, indent string) {
 	if r.Item != "" {
-		label += " " + ansi.Truncate(clean(r.Item), 30, "…")
+		label += " " + ansi.Truncate(wire.Visible(r.Item), 30, "…")
 	}
 	children, fold := t.children[r.ID], t.folds[r.ID]
 	note, foldLine := remarks(r), 0

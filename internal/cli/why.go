@@ -51,9 +51,9 @@ func (a *app) printStanding(r wire.Request) {
 		text = fmt.Sprintf("ended %s at %s", state, clock(r.EndedAt))
 	}
 	if r.Reason != "" {
-		text += ": " + clean(r.Reason)
+		text += ": " + wire.Visible(r.Reason)
 	}
-	a.out.printf("%s %s.\n", clean(subject(r)), strings.TrimSuffix(text, "."))
+	a.out.printf("%s %s.\n", wire.Visible(subject(r)), strings.TrimSuffix(text, "."))
 }
 
 func (a *app) printExplanation(ctx context.Context, c *client.Client, explanation wire.Explanation) {
@@ -87,7 +87,7 @@ func (a *app) printCause(r wire.Request) {
 		line += " (" + shorten(r.Item) + ")"
 	}
 	if r.Agent != "" {
-		line += " on " + clean(r.Agent)
+		line += " on " + wire.Visible(r.Agent)
 	}
 	if length := took(r, time.Now()); length != "" && r.State.Ended() {
 		line += " after " + length
@@ -95,7 +95,7 @@ func (a *app) printCause(r wire.Request) {
 		line += " for " + length
 	}
 	if remarks := remarks(r); remarks != "" {
-		line += ": " + clean(remarks)
+		line += ": " + wire.Visible(remarks)
 	}
 	a.out.printf("%s\n", line)
 }

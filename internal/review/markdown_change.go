@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 const (
@@ -120,7 +122,7 @@ func lineDiff(before, after, indent string) string {
 	var body strings.Builder
 	write := func(sign string, lines []string) {
 		for _, line := range lines[:min(len(lines), maxDiffLines)] {
-			body.WriteString(indent + sign + visible(shorten(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))) + "\n")
+			body.WriteString(indent + sign + wire.Visible(shorten(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))) + "\n")
 		}
 		if len(lines) > maxDiffLines {
 			fmt.Fprintf(&body, "%s%s…and %d more lines\n", indent, sign, len(lines)-maxDiffLines)

@@ -2,9 +2,9 @@ package review
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A pull request's comment holds 65,536 characters. These keep a report under that, and readable.
@@ -44,19 +44,6 @@ func shorten(text string) string {
 	return text
 }
 
-// visible spells out line breaks, and whatever else a page or a terminal would obey.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
 // fenceFor returns a run of at least so many backticks that a text does not have.
 func fenceFor(text string, least int) string {
 	fence := strings.Repeat("`", least)
@@ -68,7 +55,7 @@ func fenceFor(text string, least int) string {
 
 // code shows a text as it is.
 func code(text string) string {
-	text = visible(shorten(text))
+	text = wire.Visible(shorten(text))
 	fence := fenceFor(text, 1)
 	if len(fence) > 1 || text == "" {
 		text = " " + text + " "
@@ -77,7 +64,9 @@ func code(text string) string {
 }
 
 // prose keeps a message, which may quote users' text, from being markup, a link or a mention.
-func prose(text string) string { return proseEscapes.Replace(visible(fmt.Sprintf("%.600s", text))) }
+func prose(text string) string {
+	return proseEscapes.Replace(wire.Visible(fmt.Sprintf("%.600s", text)))
+}
 
 var proseEscapes = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`, "|", `\|`,

@@ -125,9 +125,6 @@ func checkSubmission(sub *wire.Submission) (startAt time.Time, err error) {
 	if startAt, err = sub.StartAt.Parse(); err != nil {
 		return startAt, wire.Invalidf("start_at", "%v", err)
 	}
-	if year := startAt.UTC().Year(); year < 1 || year > 9999 { // JSON has no such time, so no list could show the run
-		return startAt, wire.Invalidf("start_at", "is in the year %d in UTC; it must be from 1 to 9999", year)
-	}
 	return startAt, nil
 }
 

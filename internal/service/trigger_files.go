@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -22,14 +23,19 @@ const defaultStableFor = "2s"
 func (s *Service) FileWatches(ctx context.Context, agent access.Caller) (wire.Page[wire.FileWatch], error) {
 	page := wire.Page[wire.FileWatch]{Items: []wire.FileWatch{}}
 	view := s.catalog.Current()
-	entries := slices.DeleteFunc(view.FileTriggers(), func(entry *catalog.Entry) bool { return !watches(view, agent, entry, s.store.Now()) })
-	if len(entries) == 0 {
+	files := map[string]*spec.FileEvent{}
+	for _, entry := range view.FileTriggers() {
+		if watches(view, agent, entry, s.store.Now()) {
+			files[entry.Name] = trigger.Definition(entry).File
+		}
+	}
+	if len(files) == 0 {
 		return page, nil
 	}
-	statuses, err := s.statusesOf(ctx, entries)
-	for i, status := range statuses {
-		if file := trigger.Definition(entries[i]).File; status.PausedBy == "" {
-			page.Items = append(page.Items, wire.FileWatch{Trigger: status.Name, Pattern: file.Pattern, StableFor: cmp.Or(file.StableFor, defaultStableFor)})
+	states, err := s.store.TriggerStates(ctx, slices.Collect(maps.Keys(files))...)
+	for _, state := range states {
+		if file := files[state.Name]; state.PausedBy == "" {
+			page.Items = append(page.Items, wire.FileWatch{Trigger: state.Name, Pattern: file.Pattern, StableFor: cmp.Or(file.StableFor, defaultStableFor)})
 		}
 	}
 	return page, err

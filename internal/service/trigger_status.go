@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
@@ -50,7 +51,7 @@ func (s *Service) TriggerStatus(ctx context.Context, caller access.Caller, name 
 	if err != nil {
 		return wire.TriggerStatus{}, err
 	}
-	statuses, err := s.statusesOf(ctx, []*catalog.Entry{entry})
+	statuses, err := s.statusesOf(ctx, caller, []*catalog.Entry{entry})
 	if err != nil {
 		return wire.TriggerStatus{}, err
 	}
@@ -71,7 +72,7 @@ func (s *Service) TriggerStatuses(ctx context.Context, caller access.Caller, fil
 		}
 		entries = append(entries, entry)
 	}
-	page.Items, err = s.statusesOf(ctx, entries)
+	page.Items, err = s.statusesOf(ctx, caller, entries)
 	return page, err
 }
 
@@ -94,7 +95,7 @@ func (s *Service) NextToFire(ctx context.Context, caller access.Caller, count in
 	return next, err
 }
 
-func (s *Service) statusesOf(ctx context.Context, entries []*catalog.Entry) ([]wire.TriggerStatus, error) {
+func (s *Service) statusesOf(ctx context.Context, caller access.Caller, entries []*catalog.Entry) ([]wire.TriggerStatus, error) {
 	names, place := make([]string, len(entries)), map[string]int{}
 	for i, entry := range entries {
 		names[i], place[entry.Name] = entry.Name, i
@@ -109,14 +110,22 @@ func (s *Service) statusesOf(ctx context.Context, entries []*catalog.Entry) ([]w
 	}
 	latest, err := s.store.Firings(ctx, math.MaxInt64, 1, names...)
 	for _, f := range latest {
-		statuses[place[f.Trigger]].LastFiring = &f.Firing
+		if at := place[f.Trigger]; s.maySeeFiring(caller, entries[at], f) {
+			statuses[at].LastFiring = &f.Firing
+		}
 	}
 	return statuses, err
 }
 
+// maySeeFiring keeps the firings of an earlier trigger of the same name from one who reads this one only by its category.
+func (s *Service) maySeeFiring(caller access.Caller, entry *catalog.Entry, f store.Firing) bool {
+	return !f.At.Before(entry.CreatedAt) || s.allows(caller, access.Read, access.Object{Kind: spec.Triggers, Name: entry.Name})
+}
+
 // Firings lists a trigger's firings, newest first.
 func (s *Service) Firings(ctx context.Context, caller access.Caller, name string, paging wire.Paging) (page wire.Page[wire.Firing], err error) {
-	if _, _, err := s.findTrigger(ctx, caller, access.Read, name); err != nil {
+	_, entry, err := s.findTrigger(ctx, caller, access.Read, name)
+	if err != nil {
 		return page, err
 	}
 	before, err := cursorBefore(paging)
@@ -124,6 +133,7 @@ func (s *Service) Firings(ctx context.Context, caller access.Caller, name string
 		return page, err
 	}
 	firings, err := s.store.Firings(ctx, before, pageSize(paging)+1, name)
+	firings = slices.DeleteFunc(firings, func(f store.Firing) bool { return !s.maySeeFiring(caller, entry, f) })
 	cursor := func(f store.Firing) string { return strconv.FormatInt(f.ID, 10) }
 	return pageOf(firings, pageSize(paging), cursor, func(f store.Firing) wire.Firing { return f.Firing }), err
 }

@@ -42,13 +42,35 @@ func (s *Server) readLog(c *call) error {
 	c.Header(wire.HeaderLogAttempt, strconv.Itoa(log.Attempt))
 	if !query.Follow {
 		c.Header(wire.HeaderLogOffset, strconv.FormatInt(log.Start, 10))
-		http.ServeContent(c.Writer, c.Request, "", time.Time{}, log)
+		ranged := &rangeWriter{ResponseWriter: c.Writer}
+		if http.ServeContent(ranged, c.Request, "", time.Time{}, log); ranged.refused {
+			return wire.Problemf(http.StatusRequestedRangeNotSatisfiable, "the range %.100q is not part of the log", c.GetHeader("Range"))
+		}
 		return nil
 	}
 	c.Header(wire.HeaderLogOffset, strconv.FormatInt(log.Start+seekToRange(log, c.GetHeader("Range")), 10))
 	c.Header("X-Accel-Buffering", "no")
 	c.Status(http.StatusOK)
 	return log.Follow(c.Writer, c.Writer.Flush)
+}
+
+// A rangeWriter holds back http.ServeContent's refusal of a range, which is plain text.
+type rangeWriter struct {
+	http.ResponseWriter
+	refused bool
+}
+
+func (w *rangeWriter) WriteHeader(status int) {
+	if w.refused = status == http.StatusRequestedRangeNotSatisfiable; !w.refused {
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (w *rangeWriter) Write(p []byte) (int, error) {
+	if w.refused {
+		return len(p), nil
+	}
+	return w.ResponseWriter.Write(p)
 }
 
 // seekToRange goes to the start of bytes=N- or bytes=-N.

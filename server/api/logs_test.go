@@ -93,7 +93,7 @@ func TestALogIsServedInPartsAndAsPlainText(t *testing.T) {
 			t.Errorf("got %q, want %q", got.Body, want)
 		}
 	}
-	s.Call(log, "", "Range", "bytes=99-").Want(416)
+	s.Call(log, "", "Range", "bytes=99-").Want(416, `"detail":"the range \"bytes=99-\" is not part of the log"`)
 	s.Call(log+"?attempt=2", "").Want(404, "attempt 2")
 	s.User("stranger").Call(log, "").Want(404)
 }

@@ -32,6 +32,21 @@ func TestTriggerHasOnlyWhatItsUserHasNow(t *testing.T) {
 	}
 }
 
+func TestANewTriggerDoesNotShowTheFiringsOfAHiddenNamesake(t *testing.T) {
+	s, _ := startBank(t)
+	s.Define("triggers/hook", `"job":"pay","webhook":{}`)
+	s.Call("POST /v1/triggers/hook/fire", "").Want(200)
+	s.Call("DELETE /v1/triggers/hook", "").Want(204)
+	author := s.User("author", "write,execute on category/team")
+	author.Define("triggers/hook", inTeam+`"job":"own","webhook":{}`)
+
+	s.Call("GET /v1/triggers/hook/firings", "").Want(200, `"outcome"`)
+	author.Call("GET /v1/triggers/hook/firings", "").Want(200, `"items":[]`)
+	author.Call("GET /v1/trigger-statuses", "").Want(200, `"hook"`).Lacks(`"outcome"`)
+	author.Call("POST /v1/triggers/hook/fire", "").Want(200)
+	author.Call("GET /v1/triggers/hook/firings", "").Want(200, `"outcome"`)
+}
+
 func TestAfterTriggerDoesNotTellOfAHiddenRun(t *testing.T) {
 	s, _ := startBank(t)
 	author := s.User("author", "write,execute on category/team", "read on jobs/pay")

@@ -43,6 +43,7 @@ func TestTriggerChecks(t *testing.T) {
 		{`"repeat":{"count":2}`, "", "repeat.interval: is required"},
 		{`"repeat":{"interval":"999ms"}`, "", "repeat.interval: must be 1s or more"},
 		{`"repeat":{"count":1},"start_at":"2027-02-01T00:00:00Z","end_at":"2027-01-01T00:00:00Z"`, "", "end_at: is before start_at"},
+		{`"repeat":{"count":1},"start_at":"9999-12-31T23:59:59-05:00"`, "", `start_at: "9999-12-31T23:59:59-05:00" is in the year 10000`},
 		{utc + `"business_day":{"times":["47:59"]}`, "", "calendar: is required"},
 		{utc + `"business_day":{"times":["9:00","48:00"]},"calendar":"c"`, "", "business_day.times[1]: "},
 		{utc + `"business_day":{"times":[null]},"calendar":"c"`, "business_day.times[0]", ""},

@@ -62,5 +62,8 @@ func (i Instant) Parse() (time.Time, error) {
 	if err != nil {
 		return t, fmt.Errorf("%q is not an RFC 3339 time; write one like 2027-03-31T22:00:00+09:00", string(i))
 	}
+	if year := t.UTC().Year(); year < 1 || year > 9999 { // JSON has no such time, so no reply could show it
+		return t, fmt.Errorf("%q is in the year %d in UTC; it must be from 1 to 9999", string(i), year)
+	}
 	return t, nil
 }
