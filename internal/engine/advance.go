@@ -69,6 +69,11 @@ func (r *Run) advance(n *Node) bool {
 		return r.prepare(n)
 	case phaseCleared:
 		return r.begin(n)
+	case phaseQueued, phaseSuspended:
+		if !n.watchesFile() && !r.awaitsAgents(n, phaseSuspended) && n.Phase == phaseSuspended {
+			r.enter(n, phaseQueued)
+		}
+		return false
 	case phaseRetrying:
 		return r.now >= n.retryAt() && r.beginAttempt(n)
 	default:

@@ -69,8 +69,10 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 		d.start = due
 	case phaseRetrying:
 		d.start = n.retryAt()
-	case phaseAgents:
-		d.agents = after(n.More.Since, u.job.AgentTimeout)
+	case phaseAgents, phaseSuspended:
+		d.agents = after(n.More.DownSince, n.boundJob().AgentTimeout)
+	case phaseQueued:
+		d.agents = r.nextLookAtAgents(n)
 	case phaseAsking:
 		d.ask = n.More.Since.add(askAgainAfter)
 	default:

@@ -32,15 +32,7 @@ func (r *Run) prepare(n *Node) bool {
 		}
 	default:
 	}
-	if down := r.downAgent(n); down != "" {
-		if n.Phase != phaseAgents {
-			n.edit().Since = r.now
-			r.enter(n, phaseAgents)
-		}
-		n.More.Awaits = down
-		if limit := r.deadlines(n).agents; limit != 0 && limit <= r.now {
-			return r.abort(n, fmt.Errorf("the agent %s was still down after %s", down, n.unit.job.AgentTimeout))
-		}
+	if r.awaitsAgents(n, phaseAgents) {
 		return false
 	}
 	return r.askForLocks(n)
@@ -80,29 +72,6 @@ func (r *Run) checkRequired(n *Node) error {
 		}
 	}
 	return nil
-}
-
-// downAgent returns an agent that an agent-bound job must wait for, or "".
-func (r *Run) downAgent(n *Node) string {
-	job := n.unit.job
-	if job == nil || r.mode != live || !*cmp.Or(job.AgentBound, new(job.Each())) {
-		return ""
-	}
-	for _, name := range n.targets() {
-		if agent := r.target(name).Agent; agent != "" && !r.world.AgentUp(agent) {
-			return agent
-		}
-	}
-	return ""
-}
-
-// Recheck has a request that waits for an agent look again.
-func (r *Run) Recheck(id int64) {
-	if n := r.byID[id]; n != nil && n.Phase == phaseAgents {
-		r.tick()
-		r.stir(n)
-		r.settle()
-	}
 }
 
 func (r *Run) askForLocks(n *Node) bool {

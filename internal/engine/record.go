@@ -87,13 +87,14 @@ type More struct {
 	Choice  *string        `json:"choice,omitempty"`  // its iteration filter, or its switch value
 	Undoes  []string       `json:"undoes,omitempty"`
 
-	Since  Instant     `json:"since,omitempty"`  // when the present attempt or wait began
-	Cause  string      `json:"cause,omitempty"`  // why it has its Order
-	Awaits string      `json:"awaits,omitempty"` // the agent, lock, file or approval that it waits for
-	Route  string      `json:"route,omitempty"`  // the one agent that can run it
-	Body   spec.State  `json:"body,omitempty"`   // how its body ended, once post_process runs
-	Claim  *lock.Claim `json:"claim,omitempty"`  // until it ends
-	Rivals []int64     `json:"rivals,omitempty"` // the runs that kept it from a lock
+	Since     Instant     `json:"since,omitempty"`      // when the present attempt or wait began
+	DownSince Instant     `json:"down_since,omitempty"` // when it began to wait for an agent
+	Cause     string      `json:"cause,omitempty"`      // why it has its Order
+	Awaits    string      `json:"awaits,omitempty"`     // the agent, lock, file or approval that it waits for
+	Route     string      `json:"route,omitempty"`      // the one agent that can run it
+	Body      spec.State  `json:"body,omitempty"`       // how its body ended, once post_process runs
+	Claim     *lock.Claim `json:"claim,omitempty"`      // until it ends
+	Rivals    []int64     `json:"rivals,omitempty"`     // the runs that kept it from a lock
 
 	Operations []string `json:"operations,omitempty"` // the keys of the latest that were applied to it
 
@@ -156,20 +157,21 @@ const (
 type Phase uint8
 
 const (
-	phaseEnded    Phase = iota
-	phaseNew            // not yet due, or held before it began
-	phaseSources        // evaluating its sources
-	phaseAsking         // waiting for a SQL source
-	phaseAgents         // waiting for its targets' agents
-	phaseLocks          // waiting for its locks
-	phaseCleared        // free to begin its body
-	phaseRetrying       // between attempts
-	phaseQueued         // waiting for a slot
-	phaseClaimed        // on an agent
-	phaseSettling       // reported, but the other end of its transfer is not
-	phaseWaiting        // for an approval or another run
-	phaseFlowing        // its children are its body
-	phasePost           // its post_process runs
+	phaseEnded     Phase = iota
+	phaseNew             // not yet due, or held before it began
+	phaseSources         // evaluating its sources
+	phaseAsking          // waiting for a SQL source
+	phaseAgents          // waiting for its targets' agents
+	phaseLocks           // waiting for its locks
+	phaseCleared         // free to begin its body
+	phaseRetrying        // between attempts
+	phaseQueued          // waiting for a slot
+	phaseClaimed         // on an agent
+	phaseSettling        // reported, but the other end of its transfer is not
+	phaseWaiting         // for an approval or another run
+	phaseFlowing         // its children are its body
+	phasePost            // its post_process runs
+	phaseSuspended       // out of its queue, while an agent that its job is bound to is down
 )
 
 // An Order is an operation in force on a request and all below it, weakest first.

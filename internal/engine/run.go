@@ -33,6 +33,11 @@ type Run struct {
 		of    *Node
 		types []string
 	}
+	lastDown struct {
+		of    *Node
+		at    Instant
+		agent string
+	}
 
 	now     Instant
 	todo    []*Node

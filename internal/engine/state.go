@@ -50,7 +50,7 @@ func (r *Run) standing(n *Node) (state spec.State, reason, queue string) {
 		} else if r.now < r.due(n) {
 			return spec.Waiting, "it starts at " + r.due(n).Time().Format(time.RFC3339), ""
 		}
-	case phaseAgents:
+	case phaseAgents, phaseSuspended:
 		return spec.Blocked, "the agent " + n.More.Awaits + " is down", "up/" + n.More.Awaits
 	case phaseLocks:
 		return spec.Blocked, "waiting for " + cmp.Or(n.More.Awaits, "its locks"), ""
