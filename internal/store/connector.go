@@ -121,3 +121,12 @@ func (s *Store) requireOwnSessions(ctx context.Context) error {
 	}
 	return nil
 }
+
+// requireUnicode refuses a database in which a task's output could fail its commit. SQL_ASCII stores any bytes.
+func (s *Store) requireUnicode(ctx context.Context) error {
+	var encoding string
+	if err := s.db.GetContext(ctx, &encoding, `SHOW server_encoding`); err != nil || encoding == "UTF8" || encoding == "SQL_ASCII" {
+		return err
+	}
+	return fmt.Errorf("the database has the encoding %s, which cannot hold every text; make it with ENCODING 'UTF8' TEMPLATE template0", encoding)
+}

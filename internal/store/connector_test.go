@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -142,4 +144,17 @@ func TestASessionOutlivesAConnectionThatBreaksInATransaction(t *testing.T) {
 	}
 	session.Abandon(err)
 	must(t, session.Ping(t.Context()))
+}
+
+func TestADatabaseThatIsNotUnicodeIsRefused(t *testing.T) {
+	t.Parallel()
+	address, err := url.Parse(testbed.Database(t))
+	must(t, err)
+	s := openImpatient(t, address.String())
+	address.Path = "/latin"
+	s.db.MustExec(`CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0`)
+	defer s.db.MustExec(`DROP DATABASE latin WITH (FORCE)`)
+	if _, err := Open(t.Context(), address.String()); err == nil || !strings.Contains(err.Error(), "the encoding LATIN1") {
+		t.Fatalf("got %v", err)
+	}
 }

@@ -58,11 +58,10 @@ func open(ctx context.Context, url string, patience time.Duration) (*Store, erro
 		cause := strings.ReplaceAll(strings.TrimPrefix(err.Error(), errNoConnection.Error()+": "), "\n", "; ")
 		return nil, errors.Join(fmt.Errorf("cannot reach PostgreSQL at %s:%d: %s", config.Host, config.Port, cause), s.db.Close())
 	}
-	if err := s.requireOwnSessions(ctx); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
-	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(err, s.db.Close())
+	for _, step := range []func(context.Context) error{s.requireOwnSessions, s.requireUnicode, s.migrate} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.db.Close())
+		}
 	}
 	s.bulk = openBulk(sessions)
 
