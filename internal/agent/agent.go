@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/host"
@@ -44,6 +45,9 @@ type agent struct {
 	workers sync.WaitGroup
 	wake    wake.Signal // there may be a reason to exchange
 
+	hasWatches     atomic.Bool
+	watchesChanged wake.Signal
+
 	mu sync.Mutex
 	state
 }
@@ -79,7 +83,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func open(config Config) (_ *agent, err error) {
-	a := &agent{config: config, log: cmp.Or(config.Logger, slog.Default()), wake: wake.New(), now: time.Now}
+	a := &agent{config: config, log: cmp.Or(config.Logger, slog.Default()), wake: wake.New(), watchesChanged: wake.New(), now: time.Now}
 	a.state = state{
 		pools: newPools(config.Slots), claims: map[wire.AttemptID]*claim{}, wantCheck: true,
 		checked: make(chan struct{}), heartbeat: firstHeartbeat, logCap: firstLogCap, dropNudges: func() {},

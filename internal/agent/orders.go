@@ -37,6 +37,9 @@ func (a *agent) obey(call *wire.Exchange, orders *wire.Orders, sent time.Time) {
 	stopped := a.stop(orders.Stop)
 	if call.Check {
 		a.heartbeat, a.logCap = cmp.Or(orders.Heartbeat, a.heartbeat), cmp.Or(orders.LogCap, a.logCap)
+		if a.hasWatches.Swap(orders.Watches) != orders.Watches {
+			a.watchesChanged.Send()
+		}
 		for _, id := range call.Held {
 			if c := a.claims[id]; c != nil && !stopped[id] {
 				c.confirmed = sent

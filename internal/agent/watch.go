@@ -22,9 +22,9 @@ const (
 // watchFiles keeps one watcher going for each file trigger that the server lists.
 func (a *agent) watchFiles() {
 	watchers := map[wire.FileWatch]context.CancelFunc{}
-	for ok := true; ok; ok = backoff.Sleep(a.life, askForWatches) {
+	for a.awaitWatchRound() {
 		var wanted wire.Page[wire.FileWatch]
-		if a.client.Do(a.life, http.MethodGet, "/v1/agent/watches", nil, &wanted, client.Once()) != nil {
+		if a.hasWatches.Load() && a.client.Do(a.life, http.MethodGet, "/v1/agent/watches", nil, &wanted, client.Once()) != nil {
 			continue // the exchange tells of a server that does not answer
 		}
 		running := watchers
@@ -40,6 +40,21 @@ func (a *agent) watchFiles() {
 			stop()
 		}
 	}
+}
+
+// awaitWatchRound waits until it is time to ask again, which an agent with no file trigger never does.
+func (a *agent) awaitWatchRound() bool {
+	var due <-chan time.Time
+	if a.hasWatches.Load() {
+		due = time.After(askForWatches)
+	}
+	select {
+	case <-a.life.Done():
+		return false
+	case <-a.watchesChanged:
+	case <-due:
+	}
+	return true
 }
 
 // startWatcher starts what nothing waits for, since a look at a network file system may never return.

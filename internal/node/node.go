@@ -146,7 +146,7 @@ func (n *node) assemble(ctx context.Context) error {
 		LogCap:    n.config.LogCap,
 		FilesDir:  n.config.FilesDir,
 	})
-	n.loops = append(n.loops, n.service.SweepTransfers)
+	n.loops = append(n.loops, n.service.SweepTransfers, n.service.AnnounceWatches)
 
 	n.api = api.New(api.Config{Service: n.service, Metrics: metrics, Logger: n.log, Version: n.config.Version})
 	pages := console.New(console.Config{Service: n.service, Logger: n.log, PublicURL: n.config.PublicURL})

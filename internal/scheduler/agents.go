@@ -142,6 +142,15 @@ func (a *agents) askToCheck(key string) {
 	}
 }
 
+// AskToCheck nudges the processes of an agent that call this server.
+func (s *Scheduler) AskToCheck(agent string) {
+	s.agents.mu.Lock()
+	defer s.agents.mu.Unlock()
+	for p := range s.agents.listening[agent] {
+		p.stream.check.Send()
+	}
+}
+
 // Nudges sends a process the lines of its stream, until the context ends or a send fails.
 func (s *Scheduler) Nudges(ctx context.Context, agent, id string, send func(line string) error) error {
 	own := &stream{wake.New(), wake.New()}

@@ -35,7 +35,9 @@ func (s *Service) Exchange(ctx context.Context, caller access.Caller, call *wire
 			return wire.Orders{}, err
 		}
 	}
-	return s.scheduler.Exchange(ctx, caller.Agent, call)
+	orders, err := s.scheduler.Exchange(ctx, caller.Agent, call)
+	orders.Watches = call.Check && s.fileTriggers.byAgent(s.catalog.Current())[caller.Agent] != nil
+	return orders, err
 }
 
 func checkProcess(id string) error {

@@ -41,11 +41,12 @@ type Service struct {
 
 	editing chan struct{} // held during an edit, so that its waiters hold no connection
 
-	tokens     tokenCache
-	oidc       *oidcVerifier
-	strangers  strangerLog
-	standing   standingCache
-	categories categoryCache
+	tokens       tokenCache
+	oidc         *oidcVerifier
+	strangers    strangerLog
+	standing     standingCache
+	categories   categoryCache
+	fileTriggers fileTriggers
 }
 
 // New makes a service.

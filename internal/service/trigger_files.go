@@ -5,9 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/access"
+	"github.com/tejun-scheduler/tejun/internal/backoff"
 	"github.com/tejun-scheduler/tejun/internal/catalog"
 	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/internal/trigger"
@@ -18,13 +20,48 @@ import (
 // defaultStableFor keeps a file that is still being written from firing again and again.
 const defaultStableFor = "2s"
 
+// fileTriggers sorts the file triggers by the agent of their target, once for each revision.
+type fileTriggers struct {
+	mu       sync.Mutex
+	revision int64
+	sorted   map[string][]*catalog.Entry
+}
+
+func (f *fileTriggers) byAgent(view catalog.View) map[string][]*catalog.Entry {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.revision < view.Revision() {
+		f.revision, f.sorted = view.Revision(), map[string][]*catalog.Entry{}
+		for _, entry := range view.FileTriggers() {
+			if target, found := view.Lookup(spec.Targets, trigger.Definition(entry).File.Target).(*spec.Target); found {
+				f.sorted[target.Agent] = append(f.sorted[target.Agent], entry)
+			}
+		}
+	}
+	return f.sorted
+}
+
+// AnnounceWatches has an agent check in when it gains its first file trigger, and so learn to ask for its watches.
+func (s *Service) AnnounceWatches(ctx context.Context) {
+	var before map[string][]*catalog.Entry
+	for backoff.Sleep(ctx, time.Second) {
+		now := s.fileTriggers.byAgent(s.catalog.Current())
+		for agent := range now {
+			if before[agent] == nil {
+				s.scheduler.AskToCheck(agent)
+			}
+		}
+		before = now
+	}
+}
+
 // FileWatches lists what an agent is to look for. Nothing is looked for while its trigger cannot fire,
 // so a file that arrives meanwhile fires afterwards.
 func (s *Service) FileWatches(ctx context.Context, agent access.Caller) (wire.Page[wire.FileWatch], error) {
 	page := wire.Page[wire.FileWatch]{Items: []wire.FileWatch{}}
 	view := s.catalog.Current()
 	files := map[string]*spec.FileEvent{}
-	for _, entry := range view.FileTriggers() {
+	for _, entry := range s.fileTriggers.byAgent(view)[agent.Agent] {
 		if watches(view, agent, entry, s.store.Now()) {
 			files[entry.Name] = trigger.Definition(entry).File
 		}

@@ -44,6 +44,7 @@ type Orders struct {
 	Stop      []AttemptID   `json:"stop,omitempty" doc:"After a check: attempts to kill."`
 	Heartbeat time.Duration `json:"heartbeat,omitempty" doc:"After a check: the longest time until the next, in nanoseconds."`
 	LogCap    int64         `json:"log_cap,omitempty" doc:"After a check: the bytes kept of an attempt's log."`
+	Watches   bool          `json:"watches,omitempty" doc:"After a check: the agent has file triggers, and is to ask for its watches."`
 }
 
 // The lines of GET /v1/agent/nudges?process=ID, a stream that stays open. The first is NudgeCheck,
