@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -137,7 +138,7 @@ func (r *Run) advanceFlow(n *Node, order Order) bool {
 		return r.abort(n, fmt.Errorf("its output of %d items is over the limit of %d in a list", len(output), spec.MaxListItems))
 	}
 	n.Output = output
-	if r.ends(order) && (more || n.hasCutKid()) {
+	if r.ends(order) && (more || slices.ContainsFunc(n.kids, order.hasCut)) {
 		r.cut(n, order)
 		return false
 	}
@@ -153,11 +154,7 @@ func (r *Run) roomForRequest() bool {
 	return false
 }
 
-func (n *Node) hasCutKid() bool {
-	for _, kid := range n.kids {
-		if kid.marked(markCut) && kid.Role != roleSender {
-			return true
-		}
-	}
-	return false
+// hasCut reports whether an order took work away from a request. A terminate does not answer for a cancel or a timeout.
+func (o Order) hasCut(n *Node) bool {
+	return n.marked(markCut) && n.Role != roleSender && (o != orderTerminate || n.State == spec.Terminated)
 }

@@ -48,12 +48,12 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 		}
 		return from.add(length.Or(0))
 	}
-	u, due := n.unit, r.due(n)
+	u, owner, due := n.unit, n.owner(), r.due(n)
 	if !n.hasStarted() {
-		d.expires = after(due, n.expiresAfter())
+		d.expires = after(due, owner.unit.expiresAfter)
 	}
-	if u.options != nil && !n.hasStarted() && !n.marked(markLate) {
-		d.late = after(due, u.options.LateAfter)
+	if owner.unit.options != nil && !n.hasStarted() && !owner.marked(markLate) {
+		d.late = after(due, owner.unit.options.LateAfter)
 	}
 	if u.options != nil && !n.marked(markOverdue) {
 		d.overdue = after(due, u.options.OverdueAfter)
@@ -82,26 +82,27 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 
 func (n *Node) hasStarted() bool { return n.Started != 0 }
 
-// expiresAfter holds for each target of an each job too, since that is what waits for a lock, an agent or a slot.
-func (n *Node) expiresAfter() spec.Duration {
+// owner is the request whose deadlines hold for n. Those of an each job hold for its targets too,
+// since they are what waits for a lock, an agent or a slot.
+func (n *Node) owner() *Node {
 	if n.Role == roleTarget {
-		return n.parent.unit.expiresAfter
+		return n.parent
 	}
-	return n.unit.expiresAfter
+	return n
 }
 
 func (r *Run) checkClocks(n *Node) {
 	d := r.deadlines(n)
 	passed := func(at Instant) bool { return at != 0 && at <= r.now && r.mode == live }
 	if passed(d.late) {
-		r.raise(n, markLate, "late", fmt.Sprintf("it has not started %s after it was due", n.unit.options.LateAfter))
+		r.raise(n, markLate, "late", fmt.Sprintf("it has not started %s after it was due", n.owner().unit.options.LateAfter))
 	}
 	if passed(d.overdue) {
 		r.raise(n, markOverdue, "overdue", fmt.Sprintf("it has not ended %s after it was due", n.unit.options.OverdueAfter))
 	}
 	switch {
 	case passed(d.expires):
-		n.Reason = fmt.Sprintf("it had not started %s after it was due", n.expiresAfter())
+		n.Reason = fmt.Sprintf("it had not started %s after it was due", n.owner().unit.expiresAfter)
 		r.end(n, spec.Expired)
 	case passed(d.timeout) && n.unit.task != nil:
 		r.timeOutWait(n)
@@ -113,8 +114,10 @@ func (r *Run) checkClocks(n *Node) {
 }
 
 func (r *Run) raise(n *Node, once Marks, event, reason string) {
-	n.Marks |= once
-	r.touch(n)
+	for _, marked := range [...]*Node{n, n.owner()} {
+		marked.Marks |= once
+		r.touch(marked)
+	}
 	if cause := Causes(n)[0]; cause != n {
 		reason += fmt.Sprintf("; step %s is %s", cause.Path, cause.State)
 	}
@@ -149,10 +152,14 @@ type alarm struct {
 
 type alarms []alarm
 
-func (a alarms) Len() int           { return len(a) }
-func (a alarms) Less(i, j int) bool { return a[i].at < a[j].at }
-func (a alarms) Swap(i, j int)      { a[i], a[j] = a[j], a[i] }
-func (a *alarms) Push(x any)        { *a = append(*a, x.(alarm)) }
+func (a alarms) Len() int      { return len(a) }
+func (a alarms) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
+func (a *alarms) Push(x any)   { *a = append(*a, x.(alarm)) }
+
+// Less breaks a tie by Seq, so that the order is the same in every copy of the run.
+func (a alarms) Less(i, j int) bool {
+	return a[i].at < a[j].at || (a[i].at == a[j].at && a[i].node.Seq < a[j].node.Seq)
+}
 
 func (a *alarms) Pop() any {
 	last := (*a)[len(*a)-1]

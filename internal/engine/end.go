@@ -32,7 +32,7 @@ func (r *Run) advancePost(n *Node, order Order) bool {
 	case post != nil && post.State.Passed():
 		n.Reason = ""
 		r.end(n, n.More.Body)
-	case order == orderTerminate && (post == nil || post.marked(markCut)), n.Order >= orderTimeout:
+	case order == orderTerminate && (post == nil || order.hasCut(post)), n.Order >= orderTimeout:
 		r.cut(n, order)
 	case post == nil:
 		n.Marks, n.Reason = n.Marks|markCut, "its post_process was cancelled"

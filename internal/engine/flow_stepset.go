@@ -71,10 +71,14 @@ func stepsResult(n *Node, state spec.State) spec.State {
 		state = n.kidAt(b.index[b.stepset.StatusFrom]).State
 	}
 	if state.Passed() && n.failed > 0 {
-		failed := n.kids[slices.IndexFunc(n.kids, func(kid *Node) bool { return kid.State.Failed() })]
-		n.Message = fmt.Sprintf("went on past step %s, which ended %s", failed.unit.id, failed.State)
+		n.Message = n.wentOnPast()
 	}
 	return state
+}
+
+func (n *Node) wentOnPast() string {
+	failed := n.kids[slices.IndexFunc(n.kids, func(kid *Node) bool { return kid.State.Failed() })]
+	return fmt.Sprintf("went on past step %s, which ended %s", failed.key(), failed.State)
 }
 
 type parallelStepsFlow struct{ plainFlow }
@@ -127,6 +131,14 @@ func (iterationsFlow) next(n *Node) (int, bool) {
 
 func (iterationsFlow) start(r *Run, n *Node, slot int) {
 	r.spawn(n, roleIteration, slot, strconv.Itoa(slot+1), func(kid *Node) { kid.Item = n.More.Items[slot] })
+}
+
+func (iterationsFlow) result(n *Node) spec.State {
+	state := worst(spec.Succeeded, n.kids)
+	if at := slices.IndexFunc(n.kids, func(kid *Node) bool { return kid.failed > 0 }); at >= 0 && state.Passed() {
+		n.Message = fmt.Sprintf("iteration %s %s", n.kids[at].key(), n.kids[at].wentOnPast())
+	}
+	return state
 }
 
 // switchFlow runs the one step whose case matches.

@@ -51,6 +51,7 @@ func (p *past) children() map[string]*past {
 }
 
 func (p *past) learnKids() {
+	undoneAt := map[string]Instant{}
 	for _, kid := range p.latest.kids {
 		if kid.Role == roleSender {
 			continue
@@ -62,9 +63,13 @@ func (p *past) learnKids() {
 			p.kids[kid.key()] = &past{}
 		}
 		p.kids[kid.key()].learn(kid)
+		if kid.Created < undoneAt[kid.key()] { // in a graph, while the step that undoes it waited to start
+			delete(p.kids, kid.key())
+		}
 		if kid.hasStarted() {
 			for _, id := range kid.more().Undoes {
 				delete(p.kids, id)
+				undoneAt[id] = max(undoneAt[id], kid.Started)
 			}
 		}
 	}
@@ -74,7 +79,7 @@ func (p *past) learnKids() {
 func (n *Node) didOwnWork() bool { return n.Task != "" && n.Attempt > 0 && n.ReusedFrom == 0 }
 
 // key tells a request from its siblings. It is the last element of its path, but a post_process
-// is kept apart from a step of that name.
+// is kept apart from a target of that name, and from a step that had it under earlier definitions.
 func (n *Node) key() string {
 	if n.Role == rolePost {
 		return "/" + postID
@@ -84,6 +89,10 @@ func (n *Node) key() string {
 
 func (p *past) forget(paths []string) {
 	for _, path := range paths {
+		if path == "" {
+			*p = past{}
+			return
+		}
 		keys := strings.Split(path, "/")
 		at := p
 		for _, key := range keys[:len(keys)-1] {
@@ -126,7 +135,7 @@ func (r *Run) pastOf(n *Node) *past {
 	default:
 		p = n.parent.past.children()[n.key()]
 	}
-	if p == nil || p.latest.Item != n.Item {
+	if p == nil || p.latest == nil || p.latest.Item != n.Item {
 		return nil
 	} else if n.didOwnWork() {
 		return p.withoutKids()
@@ -135,10 +144,10 @@ func (r *Run) pastOf(n *Node) *past {
 }
 
 // isUndone reports whether a sibling that has started in this run undoes the request's step.
-// Only a link back to an earlier step lets that happen.
+// Only a link back to an earlier step, or another branch of a graph, lets that happen.
 func (n *Node) isUndone() bool {
 	siblings := n.parent.kids
-	if len(siblings) < 2 || n.parent.JobSet == "" || n.parent.unit.body.set.Mode != spec.Serial || !n.parent.unit.body.undone[n.unit.id] {
+	if n.parent.JobSet == "" || !n.parent.unit.body.undone[n.unit.id] {
 		return false
 	}
 	return slices.ContainsFunc(siblings, func(kid *Node) bool {

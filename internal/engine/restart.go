@@ -143,7 +143,7 @@ func (b *body) successors(slot int) (slots []int) {
 
 // approvals adds the paths of the approvals that have been asked.
 func (p *past) approvals(paths []string) []string {
-	if p.latest.Task == "approval" && p.latest.Path != "" {
+	if p.latest.Task == "approval" {
 		return append(paths, p.latest.Path)
 	}
 	for _, kid := range p.children() {

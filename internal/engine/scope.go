@@ -57,7 +57,7 @@ func (s *scope) doubt(unsure bool) {
 	}
 }
 
-// value finds a parameter: in the nearest job, or in the job sets around a step of one.
+// value finds a parameter: in the nearest job, or in the nearest job set around a step that declares it.
 func (n *Node) value(name string) (value Value, declared bool) {
 	value, declared, _ = n.findValue(name)
 	return value, declared
@@ -72,7 +72,7 @@ func (n *Node) findValue(name string) (value Value, declared, has bool) {
 		if p := at.declared(name); p != nil && !declared {
 			value.IsList, declared = p.IsList(), true
 		}
-		if at.unit.job != nil && at.Role != roleTarget {
+		if at.unit.options != nil && (declared || at.unit.job != nil) {
 			break
 		}
 	}

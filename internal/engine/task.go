@@ -115,9 +115,4 @@ func (n *Node) failedSender() *Node {
 }
 
 // timeout is that of each attempt of a task.
-func (n *Node) timeout() spec.Duration {
-	if n.Role == roleTarget {
-		return n.parent.unit.attempts.Timeout
-	}
-	return n.unit.attempts.Timeout
-}
+func (n *Node) timeout() spec.Duration { return n.owner().unit.attempts.Timeout }
