@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -130,7 +129,7 @@ func (b *batch) finish(commands []*command) {
 		b.cache.keep(run)
 	}
 	for queue, waiters := range left {
-		slices.SortFunc(waiters, inTurn)
+		slices.SortFunc(waiters, store.InTurn)
 		b.queues.add(queue, waiters)
 		b.store.Publish(topicQueue, queue)
 		b.offer(queue, len(waiters))
@@ -185,8 +184,4 @@ func (b *batch) discard(stale bool) (used []int64) {
 
 func waiter(run *engine.Run, n *engine.Node) store.Waiter {
 	return store.Waiter{Run: run.ID(), Request: n.ID, Priority: n.Priority}
-}
-
-func inTurn(a, b store.Waiter) int {
-	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Request, b.Request))
 }

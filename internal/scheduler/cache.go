@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -167,7 +168,13 @@ func (s *Scheduler) read(ctx context.Context, reader store.RunReader, ids []int6
 		runs[head.ID] = &copied{Run: engine.NewRun(head.Header, revision.plan, revision, chain), guard: head.Guard, usedAt: time.Now()}
 		found[i] = head.ID
 	}
-	return runs, reader.Records(ctx, found, func(n store.RunRow) { runs[n.Run].Load(n.Record) })
+	err = reader.Records(ctx, found, func(n store.RunRow) {
+		if run := runs[n.Run]; n.Seq == run.Len() { // there is a gap only if retention is deleting the run
+			run.Load(n.Record)
+		}
+	})
+	maps.DeleteFunc(runs, func(_ int64, run *copied) bool { return run.Len() == 0 })
+	return runs, err
 }
 
 func (s *Scheduler) readChain(ctx context.Context, reader store.RunReader, ids []int64) ([]*engine.Run, error) {
@@ -177,7 +184,7 @@ func (s *Scheduler) readChain(ctx context.Context, reader store.RunReader, ids [
 	}
 	chain := make([]*engine.Run, len(ids))
 	for i, id := range ids {
-		if runs[id] == nil || runs[id].Len() == 0 {
+		if runs[id] == nil {
 			return nil, fmt.Errorf("run %d is no longer on record", id)
 		}
 		chain[i] = runs[id].Run

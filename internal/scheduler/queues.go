@@ -12,7 +12,7 @@ import (
 
 const (
 	frontLimit = 20_000
-	readAhead  = 256
+	manyTasks  = 256 // what is offered of a queue whose length is not known
 )
 
 // queues are what a server knows of the tasks that wait for a slot. They are hints: the run
@@ -65,12 +65,12 @@ func (q *queues) add(queue string, waiters []store.Waiter) {
 	if f.more { // those behind the last that is known are read with the others there
 		ahead := 0
 		if known > 0 {
-			ahead, _ = slices.BinarySearchFunc(waiters, f.waiters[known-1], inTurn)
+			ahead, _ = slices.BinarySearchFunc(waiters, f.waiters[known-1], store.InTurn)
 		}
 		waiters = waiters[:ahead]
 	}
-	if f.waiters = append(f.waiters, waiters...); known > 0 && len(waiters) > 0 && inTurn(f.waiters[known-1], waiters[0]) > 0 {
-		slices.SortFunc(f.waiters, inTurn)
+	if f.waiters = append(f.waiters, waiters...); known > 0 && len(waiters) > 0 && store.InTurn(f.waiters[known-1], waiters[0]) > 0 {
+		slices.SortFunc(f.waiters, store.InTurn)
 	}
 	if len(f.waiters) > frontLimit {
 		f.waiters, f.more = slices.Clone(f.waiters[:frontLimit/2]), true
@@ -86,12 +86,12 @@ func (b *batch) claimFrom(names []string, count int, process string, claimed fun
 			open = append(open, name)
 		}
 	}
-	for count > 0 {
+	for refilled := false; count > 0; {
 		var best *[]store.Waiter
 		var queue string
 		for _, name := range open {
 			for _, list := range [...]*[]store.Waiter{&b.queues.fronts[name].waiters, b.ready[name]} {
-				if list != nil && len(*list) > 0 && (best == nil || inTurn((*list)[0], (*best)[0]) < 0) {
+				if list != nil && len(*list) > 0 && (best == nil || store.InTurn((*list)[0], (*best)[0]) < 0) {
 					best, queue = list, name
 				}
 			}
@@ -106,6 +106,10 @@ func (b *batch) claimFrom(names []string, count int, process string, claimed fun
 				claimed(run, n)
 				count--
 			}
+		}
+		// Hints that were stale must not let a later task pass those that are only in the database.
+		if f := b.queues.fronts[queue]; count > 0 && len(f.waiters) == 0 && f.more && !refilled {
+			refilled = b.fill(queue, count)
 		}
 	}
 	for _, name := range open {
@@ -127,11 +131,9 @@ func (b *batch) fill(name string, count int) bool {
 	}
 	// What the batch has claimed already is still in the queue that the database shows.
 	if b.drawn[name] += count; f.more && len(f.waiters) < count {
-		limit := b.drawn[name] + readAhead
-		waiters, err := b.session.Runs().Waiters(b.ctx, name, limit)
+		var err error
+		f.waiters, f.more, err = b.session.Runs().Waiters(b.ctx, name, b.drawn[name])
 		must(err)
-		slices.SortFunc(waiters, inTurn)
-		f.waiters, f.more = waiters, len(waiters) == limit
 	}
 	runs := make([]int64, min(count, len(f.waiters)))
 	for i := range runs {
@@ -160,7 +162,7 @@ func (b *batch) findReady() {
 		}
 	}
 	for _, waiters := range b.ready {
-		slices.SortFunc(*waiters, inTurn)
+		slices.SortFunc(*waiters, store.InTurn)
 	}
 }
 
@@ -170,7 +172,7 @@ func (s *Scheduler) heardOfQueue(queue string) {
 		return
 	}
 	s.committer.queues.doubt(queue)
-	s.offer(queue, readAhead)
+	s.offer(queue, manyTasks)
 }
 
 // pollQueues offers agents the tasks that nobody told this server of, and ends waits that are over.
@@ -182,7 +184,7 @@ func (s *Scheduler) pollQueues(ctx context.Context) error {
 	for _, name := range names {
 		if engine.IsTaskQueue(name) {
 			s.committer.queues.hint(name, false)
-			s.offer(name, readAhead)
+			s.offer(name, manyTasks)
 		}
 	}
 	s.committer.queues.polled.Store(true)

@@ -33,11 +33,11 @@ func (s *Scheduler) endWaits(ctx context.Context, queues []string) error {
 }
 
 func (s *Scheduler) wake(ctx context.Context, queue string, tell func(run *engine.Run, request int64)) error {
-	waiters, err := s.store.Runs().Waiters(ctx, queue, waitersPerBatch)
+	waiters, more, err := s.store.Runs().Waiters(ctx, queue, waitersPerBatch)
 	if err != nil {
 		return err
 	}
-	if len(waiters) == waitersPerBatch {
+	if more {
 		s.awaited.Send()
 	}
 	cmd := &command{weight: len(waiters), apply: func(b *batch) error {

@@ -12,11 +12,13 @@ import (
 )
 
 // sessionSetup holds whatever the database's own defaults are. The timeouts free the locks of a server
-// that has frozen or vanished in a transaction. It returns the id of the session's backend.
+// that has frozen or vanished in a transaction. Compiling a query (jit) takes longer than any here
+// gains, and large runs make the planner overrate them. It returns the id of the session's backend.
 const sessionSetup = `
 	SELECT pg_backend_pid(),
 		set_config('idle_in_transaction_session_timeout', '15s', false),
 		set_config('tcp_user_timeout', '15s', false),
+		set_config('jit', 'off', false),
 		set_config('default_transaction_isolation', 'read committed', false),
 		set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`
 

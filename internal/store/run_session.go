@@ -28,7 +28,7 @@ type RunSession struct {
 // A plan is made once, perhaps while the tables are still empty, so the planner is kept from
 // choosing one that would suit only small tables.
 const runSessionSettings = `
-	SET plan_cache_mode = force_generic_plan; SET jit = off; SET statement_timeout = '2min';
+	SET plan_cache_mode = force_generic_plan; SET statement_timeout = '2min';
 	SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off`
 
 // RunSession makes a session, which connects when it is first used.

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/lib/pq"
@@ -15,10 +17,30 @@ type Waiter struct {
 	Priority     int
 }
 
-// Waiters reads the front of a queue. Those of one signpost come together.
-func (r RunReader) Waiters(ctx context.Context, queue string, limit int) ([]Waiter, error) {
-	return collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority} },
-		`SELECT root_id, id, priority FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2`, queue, limit)
+// InTurn orders the waiters of a queue.
+func InTurn(a, b Waiter) int {
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Request, b.Request))
+}
+
+// readAhead is how many more waiters are read than are needed.
+const readAhead = 256
+
+// Waiters reads the front of a queue, in turn: at least count, if there are so many. more says that others may be behind them.
+func (r RunReader) Waiters(ctx context.Context, queue string, count int) (front []Waiter, more bool, err error) {
+	for limit := count + readAhead; ; limit *= 2 {
+		var lastTurn int64
+		front, err = collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority, &lastTurn} },
+			`SELECT root_id, id, priority, turn FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2`, queue, limit)
+		if more = len(front) == limit; more {
+			// An early signpost may lead to late arrivals too, whose turn comes after some that were not read.
+			edge := Waiter{Request: lastTurn, Priority: front[limit-1].Priority}
+			front = slices.DeleteFunc(front, func(w Waiter) bool { return InTurn(w, edge) > 0 })
+		}
+		if err != nil || !more || len(front) >= count {
+			slices.SortFunc(front, InTurn)
+			return front, more, err
+		}
+	}
 }
 
 // Queues lists the queues that are not empty. It reads one index entry for each.

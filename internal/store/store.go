@@ -49,6 +49,7 @@ func open(ctx context.Context, url string, patience time.Duration) (*Store, erro
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
+	config.BinaryParameters = false // commits send text as bytes
 	sessions := connector{config, &watch{patience: patience}}
 	s := &Store{db: sqlx.NewDb(sql.OpenDB(sessions), "postgres"), url: url}
 	s.db.SetMaxOpenConns(maxConnections)

@@ -89,6 +89,47 @@ func TestTasksAreClaimedByPriorityThenInOrder(t *testing.T) {
 	}
 }
 
+// Each run has an early task and a late one in the queue, behind one signpost.
+func TestALongQueueThatIsReadFromTheDatabaseKeepsItsOrder(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	server.Define("jobs/aside", `"noop":{},"pool":"aside"`)
+	server.Define("job-sets/fork", `"mode":"graph","steps":[{"id":"early","job":"w"},{"id":"aside","job":"aside"},{"id":"late","job":"w","after":["aside"]}]`)
+	const runs = 200
+	for range runs {
+		submit(server.Caller, `{"job_set":"fork"}`)
+	}
+	agent.finish(0, agent.exchange(wire.Exchange{Free: map[string]int{"aside": runs}}).Start...)
+
+	agent = agent.through(nodetest.Start(t, server.Config))
+	var got []int64
+	for claimed := agent.finish(20); len(claimed) > 0; claimed = agent.finish(20) {
+		for _, a := range claimed {
+			got = append(got, a.Request)
+		}
+	}
+	if len(got) != 2*runs || !slices.IsSorted(got) {
+		t.Fatalf("got %v", got)
+	}
+}
+
+func TestPriorityHoldsWhenTheFrontOfALongQueueIsCancelled(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	server.Define("stepsets/loop", `"type":"iterative_parallel","iterate_over":"job_input_list","steps":[{"id":"a","noop":{}}]`)
+	server.Define("jobs/loop", `"stepset":"loop"`)
+	submit(server.Caller, `{"job_set":"line","priority":1}`)
+	low := agent.finish(1)
+	long := submit(server.Caller, `{"job":"loop","input_list":["x"`+strings.Repeat(`,"x"`, 1000)+`]}`)
+	want := submit(server.Caller, `{"job":"w"}`)
+
+	other := nodetest.Start(t, server.Config)
+	agent = agent.through(other)
+	agent.finish(1)
+	other.Call(fmt.Sprintf("POST /v1/requests/%d/cancel", long), "").Want(http.StatusOK)
+	if got := agent.finish(1, low...); len(got) != 1 || got[0].Run != want {
+		t.Fatalf("got %+v, want run %d", got, want)
+	}
+}
+
 func TestAClaimWhoseReplyWasLostIsGivenAgainToThatProcessAlone(t *testing.T) {
 	server, agent := startWithAgent(t, node.Config{})
 	run := submit(server.Caller, `{"job":"w"}`)
@@ -125,6 +166,21 @@ func TestASilentProcessIsLostAndItsLateReportChangesNothing(t *testing.T) {
 	}
 	agent.finish(0, held...)
 	if got := request(server.Caller, holder); got.State != spec.Aborted || got.Attempt != 1 {
+		t.Fatalf("got %+v", got)
+	}
+}
+
+// Retention can delete a run between the reading of its header and of its requests.
+func TestAReportOnARunThatIsBeingDeletedChangesNothing(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	submit(server.Caller, `{"job":"w"}`)
+	done := agent.finish(1)
+	agent.finish(0, done...)
+	if _, err := openDatabase(t, server.Config.DatabaseURL).Exec(`DELETE FROM requests`); err != nil {
+		t.Fatal(err)
+	}
+	next := submit(server.Caller, `{"job":"w"}`)
+	if got := agent.finish(1, done...); len(got) != 1 || got[0].Run != next {
 		t.Fatalf("got %+v", got)
 	}
 }
