@@ -47,7 +47,8 @@ type Mark struct {
 
 // Mark reads the latest mark.
 func (s *Store) Mark(ctx context.Context) (mark Mark, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT revision, revocations FROM catalog`).Scan(&mark.Revision, &mark.Revocations)
+	err = eachRow(ctx, s.lookups, `SELECT revision, revocations FROM catalog`, nil,
+		func(rows *sql.Rows) error { return rows.Scan(&mark.Revision, &mark.Revocations) })
 	return mark, err
 }
 

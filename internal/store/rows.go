@@ -9,7 +9,7 @@ import (
 	"github.com/goccy/go-json"
 )
 
-// A querier is the pool, a Tx or a RunSession.
+// A querier is the pool, its lookups, a Tx or a RunSession.
 type querier interface {
 	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
 }

@@ -31,12 +31,12 @@ func storedFields(s *StoredRequest) []any {
 
 // Request reads one request, or returns nil.
 func (s *Store) Request(ctx context.Context, id int64) (*StoredRequest, error) {
-	return first(s.requests(ctx, requestsOfRuns+oneRequest, id))
+	return first(s.requests(ctx, s.lookups, requestsOfRuns+oneRequest, id))
 }
 
 // BareRequest is Request without the record's JSON, which may hold long lists.
 func (s *Store) BareRequest(ctx context.Context, id int64) (*StoredRequest, error) {
-	return first(s.requests(ctx, `SELECT `+plainColumns+`, '{}', `+runColumns+` FROM `+oneRequest, id))
+	return first(s.requests(ctx, s.lookups, `SELECT `+plainColumns+`, '{}', `+runColumns+` FROM `+oneRequest, id))
 }
 
 // ReadInputs completes the header of a request's run.
@@ -46,11 +46,11 @@ func (s *Store) ReadInputs(ctx context.Context, r *StoredRequest) error {
 
 // RequestsByID reads those of some requests that exist.
 func (s *Store) RequestsByID(ctx context.Context, ids []int64) ([]StoredRequest, error) {
-	return s.requests(ctx, requestsOfRuns+`requests r JOIN runs h ON h.id = r.root_id WHERE r.id = ANY($1) ORDER BY r.id`, pq.Int64Array(ids))
+	return s.requests(ctx, s.db, requestsOfRuns+`requests r JOIN runs h ON h.id = r.root_id WHERE r.id = ANY($1) ORDER BY r.id`, pq.Int64Array(ids))
 }
 
-func (s *Store) requests(ctx context.Context, text string, args ...any) ([]StoredRequest, error) {
-	found, err := collect(ctx, s.db, storedFields, text, args...)
+func (s *Store) requests(ctx context.Context, q querier, text string, args ...any) ([]StoredRequest, error) {
+	found, err := collect(ctx, q, storedFields, text, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (s *Store) RequestsOfRun(ctx context.Context, root *StoredRequest, afterSeq
 
 // RunOfKey returns the run that a user's idempotency key made, or 0, and the call's fingerprint.
 func (s *Store) RunOfKey(ctx context.Context, user, key string) (id int64, fingerprint string, err error) {
-	err = eachRow(ctx, s.db, `SELECT id, fingerprint FROM runs WHERE submitted_by = $1 AND idempotency_key = $2`,
+	err = eachRow(ctx, s.lookups, `SELECT id, fingerprint FROM runs WHERE submitted_by = $1 AND idempotency_key = $2`,
 		[]any{user, Text(key)}, func(rows *sql.Rows) error { return rows.Scan(&id, &fingerprint) })
 	return id, fingerprint, err
 }

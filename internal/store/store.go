@@ -27,7 +27,8 @@ type Store struct {
 	db  *sqlx.DB
 	url string
 
-	bulk *sql.DB // for logs and transfers
+	lookups *lookups
+	bulk    *sql.DB // for logs and transfers
 
 	clock clock
 	bus   bus
@@ -64,7 +65,7 @@ func open(ctx context.Context, url string, patience time.Duration) (*Store, erro
 			return nil, errors.Join(err, s.db.Close())
 		}
 	}
-	s.bulk = openBulk(sessions)
+	s.lookups, s.bulk = &lookups{db: s.db.DB, current: map[string]lookup{}}, openBulk(sessions)
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
