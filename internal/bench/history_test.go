@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,13 +29,12 @@ const fillHistory = `
 	INSERT INTO run_guards SELECT id, 11 FROM runs WHERE id > 1000000000;
 	INSERT INTO requests SELECT 1000000000 + n * 10 + seq, 1000000000 + n * 10, least(seq, 1) * (1000000000 + n * 10),
 		seq, attempt, priority, false, state, NULL, NULL, path, data
-	FROM generate_series(1, 1000000) n, (SELECT * FROM requests ORDER BY root_id, seq LIMIT 10) real`
+	FROM generate_series(1, 1000000) n, (SELECT * FROM requests ORDER BY root_id, seq LIMIT 10) real;
+	SELECT setval('request_ids', 2000000001)`
 
 func BenchmarkHistory(b *testing.B) {
-	r := newRig(b, 1, 1)
-	ten := r.jobSet("ten", spec.Serial, steps(10, of("nothing")))
-	chain := r.jobSet("chain", spec.Serial, steps(100, of("nothing")))
-	r.await(spec.Succeeded, r.submit(1, ten)...)
+	r, empty := newRig(b, 1, 1), newRig(b, 1, 1)
+	r.await(spec.Succeeded, r.submit(1, r.jobSet("ten", spec.Serial, steps(10, of("nothing"))))...)
 	for i := range 50 {
 		r.Define(spec.Jobs, object{"name": items(50)[i], "noop": object{}, "category": "books/c" + items(50)[i][len("item-"):]})
 	}
@@ -45,16 +45,12 @@ func BenchmarkHistory(b *testing.B) {
 	r.check(err)
 	defer db.Close()
 
-	for _, stage := range []string{"empty", "full"} {
-		if stage == "full" {
-			for _, statement := range []string{fillHistory, "VACUUM ANALYZE", "CHECKPOINT"} {
-				_, err := db.ExecContext(b.Context(), statement)
-				r.check(err)
-			}
-		}
-		b.Run(stage+"/chain", func(b *testing.B) { r.within(b).time(1, 100, chain) })
-		b.Run(stage+"/many", func(b *testing.B) { r.within(b).time(500, 10, ten) })
+	for _, statement := range []string{fillHistory, "VACUUM ANALYZE", "CHECKPOINT"} {
+		_, err := db.ExecContext(b.Context(), statement)
+		r.check(err)
 	}
+	b.Run("chain", func(b *testing.B) { compare(b, empty.within(b), r.within(b), 1, 100) })
+	b.Run("many", func(b *testing.B) { compare(b, empty.within(b), r.within(b), 500, 10) })
 	lastYear := time.Now().AddDate(-1, 0, 0)
 	for user, site := range map[string]*testbed.Site{"admin": r.Site, "reader": r.As("reader")} {
 		b.Run(user+"/console", func(b *testing.B) { timeOverview(b, site) })
@@ -71,6 +67,24 @@ func BenchmarkHistory(b *testing.B) {
 			})
 		}
 	}
+}
+
+// compare has two sites take turns at some serial runs, since the machine's own speed drifts by more than they differ.
+func compare(b *testing.B, empty, full *rig, runs, stepsEach int) {
+	const rounds = 21
+	took := map[*rig][]time.Duration{}
+	for b.Loop() {
+		for range rounds {
+			for _, r := range []*rig{empty, full} {
+				submission, began := r.jobSet("shape", spec.Serial, steps(stepsEach, of("nothing"))), time.Now()
+				r.await(spec.Succeeded, r.submit(runs, submission)...)
+				took[r] = append(took[r], time.Since(began))
+			}
+		}
+	}
+	median := func(r *rig) float64 { return float64(slices.Sorted(slices.Values(took[r]))[len(took[r])/2]) }
+	b.ReportMetric(median(full), "ns/op")
+	b.ReportMetric(median(full)/median(empty), "full/empty")
 }
 
 func timeOverview(b *testing.B, site *testbed.Site) {
