@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/base64"
 	"net/http"
@@ -42,6 +43,7 @@ type Layout struct {
 	Servers     int
 	ServerFlags []string
 	DatabaseURL string // such as one of Postgres(t), or of a proxy before it
+	MasterKey   string // that of an earlier cluster on the same database
 	// OwnDatabaseURLs gives each server its own way to that database.
 	OwnDatabaseURLs []string
 }
@@ -58,7 +60,7 @@ type ClusterSite struct {
 // and the target local. No agent runs until Agent is called.
 func Cluster(t testing.TB, layout Layout) *ClusterSite {
 	t.Helper()
-	c := &ClusterSite{DatabaseURL: layout.DatabaseURL, MasterKey: base64.StdEncoding.EncodeToString([]byte((rand.Text() + rand.Text())[:32]))}
+	c := &ClusterSite{DatabaseURL: layout.DatabaseURL, MasterKey: cmp.Or(layout.MasterKey, NewMasterKey())}
 	if c.DatabaseURL == "" {
 		c.DatabaseURL = Database(t)
 	}
@@ -80,6 +82,11 @@ func Cluster(t testing.TB, layout Layout) *ClusterSite {
 	c.Define(spec.Applications, `{"name": "default", "agents": ["local"]}`)
 	c.Define(spec.Targets, `{"name": "local", "type": "host", "agent": "local"}`)
 	return c
+}
+
+// NewMasterKey makes a value for TEJUN_MASTER_KEY.
+func NewMasterKey() string {
+	return base64.StdEncoding.EncodeToString([]byte((rand.Text() + rand.Text())[:32]))
 }
 
 // Through is the cluster as seen through one of its servers alone.

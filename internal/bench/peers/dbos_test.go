@@ -7,13 +7,11 @@ import (
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
-
-	"github.com/tejun-scheduler/tejun/internal/testbed"
 )
 
 // In DBOS a run is a workflow in the caller's own process, and a step a checkpointed function call.
-func setUpDBOS(t *testing.T, s shape) system {
-	pool := connect(t, testbed.Database(t), min(max(s.runs, 4), clients))
+func setUpDBOS(t *testing.T, database string, s shape) system {
+	pool := connect(t, database, min(max(s.runs, 4), clients))
 	app, err := dbos.NewContext(context.Background(), dbos.Config{AppName: "compare", ApplicationVersion: "1", SystemDBPool: pool, Logger: quiet})
 	check(t, err)
 	dbos.RegisterWorkflow(app, workflow)

@@ -27,10 +27,10 @@ type shape struct {
 	atOnce      bool // the steps of a run do not wait for each other
 }
 
-// A contender sets a system up on a new database, for as long as the test lasts.
+// A contender sets a system up on its own database, for as long as the test lasts.
 type contender struct {
 	name  string
-	setUp func(t *testing.T, s shape) system
+	setUp func(t *testing.T, database string, s shape) system
 }
 
 // A system starts runs, and counts the steps that it has on record as done.
@@ -60,12 +60,19 @@ func TestCompare(t *testing.T) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	fmt.Fprintln(table, "workload\tsystem\tsteps/s\tms/step\tTejun's speed over it")
+	databases := map[string]string{}
 	for _, race := range races {
 		took := map[string][]time.Duration{}
 		for round := range *rounds + 1 {
 			for i := range race.field {
 				c := race.field[(round+i)%len(race.field)] // they take turns at going first
-				if !t.Run(race.name+"/"+c.name, func(t *testing.T) { took[c.name] = append(took[c.name], lap(t, c, race.shape)) }) {
+				if databases[c.name] == "" {
+					databases[c.name] = testbed.Database(t)
+				}
+				turn := func(t *testing.T) {
+					took[c.name] = append(took[c.name], lap(t, c.setUp(t, databases[c.name], race.shape), race.shape))
+				}
+				if !t.Run(race.name+"/"+c.name, turn) || !t.Run("vacuum", func(t *testing.T) { vacuum(t, databases[c.name]) }) {
 					return
 				}
 			}
@@ -79,8 +86,7 @@ func TestCompare(t *testing.T) {
 }
 
 // lap warms a system up with a tenth of the work, and then times all of it.
-func lap(t *testing.T, c contender, s shape) time.Duration {
-	sys := c.setUp(t, s)
+func lap(t *testing.T, sys system, s shape) time.Duration {
 	check(t, complete(sys, s.tenth()))
 	before, began := sys.recorded(), time.Now()
 	check(t, complete(sys, s))

@@ -10,8 +10,6 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
-
-	"github.com/tejun-scheduler/tejun/internal/testbed"
 )
 
 // A riverStep is a job. One that has followers inserts the next in the transaction that completes it.
@@ -23,14 +21,14 @@ type riverStep struct {
 func (riverStep) Kind() string { return "step" }
 
 // River polls far more often here than by default, with the settings that suit each shape.
-func setUpRiver(t *testing.T, s shape) system {
+func setUpRiver(t *testing.T, database string, s shape) system {
 	workers, poll := 100, time.Millisecond
 	if s.atOnce {
 		workers, poll = 2000, 2*time.Millisecond
 	} else if s.runs > 1 {
 		workers, poll = 500, 5*time.Millisecond
 	}
-	pool := connect(t, testbed.Database(t), min(workers/25, 16))
+	pool := connect(t, database, min(workers/25, 16))
 	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: quiet})
 	check(t, err)
 	_, err = migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil)

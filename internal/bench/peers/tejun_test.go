@@ -16,9 +16,11 @@ const (
 	processSlots = 25
 )
 
+var masterKey = testbed.NewMasterKey()
+
 // Tejun is a server and an agent, each a process, called over HTTP.
-func setUpTejun(t *testing.T, s shape) system {
-	site := testbed.Cluster(t, testbed.Layout{})
+func setUpTejun(t *testing.T, database string, s shape) system {
+	site := testbed.Cluster(t, testbed.Layout{DatabaseURL: database, MasterKey: masterKey})
 	job, slots := spec.Job{Meta: spec.Meta{Name: "step"}, Task: spec.Task{Noop: &spec.Noop{}}}, 1000
 	if s.name == "spawn" {
 		job.Task, slots = spec.Task{Command: &spec.Command{Program: program}}, processSlots
@@ -47,7 +49,7 @@ func setUpTejun(t *testing.T, s shape) system {
 }
 
 // What starting the processes costs with no scheduler at all.
-func setUpExec(*testing.T, shape) system {
+func setUpExec(*testing.T, string, shape) system {
 	var exited atomic.Int64
 	run := func(int) error {
 		defer exited.Add(1)
