@@ -96,6 +96,9 @@ func (r *Run) checkClocks(n *Node) {
 	passed := func(at Instant) bool { return at != 0 && at <= r.now && r.mode == live }
 	if passed(d.late) {
 		r.raise(n, markLate, "late", fmt.Sprintf("it has not started %s after it was due", n.owner().unit.options.LateAfter))
+		if n.Role == roleTarget {
+			n.parent.Marks |= markTargetLate
+		}
 	}
 	if passed(d.overdue) {
 		r.raise(n, markOverdue, "overdue", fmt.Sprintf("it has not ended %s after it was due", n.unit.options.OverdueAfter))

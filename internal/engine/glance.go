@@ -7,7 +7,7 @@ const LateMarks = markLate | markOverdue
 
 // Late reports whether a request has not ended, and is overdue or is late to start.
 func (r *Record) Late() bool {
-	return !r.State.Ended() && (r.marked(markOverdue) || r.marked(markLate) && r.Started == 0)
+	return !r.State.Ended() && (r.marked(markOverdue|markTargetLate) || r.marked(markLate) && r.Started == 0)
 }
 
 // IsIteration reports whether a request is one pass through its parent's stepset.

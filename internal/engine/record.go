@@ -190,13 +190,14 @@ const (
 type Marks uint8
 
 const (
-	markKill     Marks = 1 << iota // its agent is told to stop it
-	markCut                        // an order took work away from it
-	markShort                      // a WARNING kept some of its steps from running
-	markLate                       // the event has been raised
-	markOverdue                    // likewise
-	markReleased                   // its gate is open
-	markKept                       // copied whole from an earlier run
+	markKill       Marks = 1 << iota // its agent is told to stop it
+	markCut                          // an order took work away from it
+	markShort                        // a WARNING kept some of its steps from running
+	markLate                         // the event has been raised
+	markOverdue                      // likewise
+	markReleased                     // its gate is open
+	markKept                         // copied whole from an earlier run
+	markTargetLate                   // it has started, as an each job does at once, but one of its targets is late
 )
 
 func (r *Record) marked(m Marks) bool { return r.Marks&m != 0 }
