@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -120,7 +121,7 @@ func (r *Run) end(n *Node, state spec.State) {
 func (r *Run) announceEnd() {
 	root := r.Root()
 	event := Event{Type: strings.ToLower(string(root.State)), Request: root.ID, Reason: root.Reason}
-	event.Failed = root.State.Failed() || root.State == spec.Expired
+	event.Failed = slices.Contains(spec.FailedStates, root.State)
 	for i := 0; root.State == spec.Warning && !event.Failed && i < len(r.nodes); i++ {
 		event.Failed = r.nodes[i].marked(markShort)
 	}

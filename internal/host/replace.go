@@ -18,7 +18,7 @@ func ReplaceFile(path string, content []byte) (*os.File, error) {
 		err = os.Rename(file.Name(), path)
 	}
 	if err == nil {
-		err = syncDir(filepath.Dir(path))
+		err = SyncDir(filepath.Dir(path))
 	}
 	if err != nil {
 		file.Close()
@@ -28,7 +28,8 @@ func ReplaceFile(path string, content []byte) (*os.File, error) {
 	return file, nil
 }
 
-func syncDir(path string) error {
+// SyncDir makes the names in a directory durable.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func Choose(nodes []Node, top int64, lines int) Choice {
 	c := chooser{free: lines - 2}
 
 	// Each kind of news has its share, so that a thousand failures do not hide what still runs.
-	failed := func(s spec.State) bool { return s.Failed() || s == spec.Expired }
+	failed := func(s spec.State) bool { return slices.Contains(spec.FailedStates, s) }
 	busy := func(s spec.State) bool { return !s.Ended() && s != spec.Ready }
 	warned := func(s spec.State) bool { return s == spec.Warning }
 	c.showLeaves(tree, failed, lines/3)

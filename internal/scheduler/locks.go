@@ -71,7 +71,7 @@ type lockView struct {
 
 // Locks returns the lock table as it is stored. It must not be changed.
 func (s *Scheduler) Locks(ctx context.Context) (*lock.Table, error) {
-	version, err := s.store.LockTableVersion(ctx)
+	version, err := s.store.Runs().LockTableVersion(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (s *Scheduler) see(ctx context.Context, e *exchange) error {
 	returned := !p.SeenAt.After(p.LeftAt)
 	p.root, p.SeenAt, p.unsaved = e.Root, s.store.Now(), true
 	if e.Check {
-		p.Host, p.Pools = store.Text(e.Host), poolsOf(e.Free)
+		p.Host, p.Pools = wire.Storable(e.Host), poolsOf(e.Free)
 	}
 	if e.Gone {
 		p.LeftAt = p.SeenAt
@@ -46,7 +46,7 @@ func (s *Scheduler) see(ctx context.Context, e *exchange) error {
 func poolsOf(free map[string]int) (pools []string) {
 	for _, pool := range slices.Sorted(maps.Keys(free)) {
 		if pool != wire.NoSlot {
-			pools = append(pools, store.Text(pool))
+			pools = append(pools, wire.Storable(pool))
 		}
 	}
 	return pools

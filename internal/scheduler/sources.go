@@ -10,8 +10,8 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/engine"
 	"github.com/tejun-scheduler/tejun/internal/secret"
 	"github.com/tejun-scheduler/tejun/internal/sqlrun"
-	"github.com/tejun-scheduler/tejun/internal/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 const (
@@ -55,7 +55,7 @@ func (s *Scheduler) query(ctx context.Context, ask engine.Ask) (rows [][2]string
 		if len(columns) != 2 {
 			return fmt.Errorf("its rows have %d columns; they must have two, a name and a value", len(columns))
 		}
-		rows, size = append(rows, [2]string{columns[0], store.Text(columns[1])}), size+len(columns[0])+len(columns[1])
+		rows, size = append(rows, [2]string{columns[0], wire.Storable(columns[1])}), size+len(columns[0])+len(columns[1])
 		if len(rows) > spec.MaxListItems || size > spec.MaxOutputBytes {
 			return fmt.Errorf("it gives more than the limit of %d rows, or of %d MiB", spec.MaxListItems, spec.MaxOutputBytes>>20)
 		}

@@ -22,10 +22,10 @@ func (s *Store) Audit(ctx context.Context, record wire.AuditRecord) error {
 
 func insertAudit(ctx context.Context, db sqlx.ExecerContext, r wire.AuditRecord) error {
 	// An index takes no long key, and a denial may quote whatever a caller sent.
-	key := func(text string) string { return Text(text[:min(len(text), 512)]) }
+	key := func(text string) string { return wire.Storable(text[:min(len(text), 512)]) }
 	_, err := db.ExecContext(ctx, `
 		INSERT INTO audit (actor, action, object, version, detail, denied) VALUES ($1, $2, $3, nullif($4::bigint, 0), $5, $6)`,
-		key(r.Actor), key(r.Action), key(r.Object), r.Version, Text(r.Detail), r.Denied)
+		key(r.Actor), key(r.Action), key(r.Object), r.Version, wire.Storable(r.Detail), r.Denied)
 	return err
 }
 

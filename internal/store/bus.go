@@ -11,6 +11,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/backoff"
 	"github.com/tejun-scheduler/tejun/internal/wake"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 const (
@@ -94,7 +95,7 @@ func (s *Store) send(ctx context.Context) {
 func (b *bus) pack(messages map[message]struct{}) (packets []string) {
 	packet := []byte(b.id)
 	for m := range messages {
-		line := Text(m.topic + " " + m.payload + "\n")
+		line := wire.Storable(m.topic + " " + m.payload + "\n")
 		if len(packet)+len(line) > maxPacketBytes {
 			packets = append(packets, string(packet))
 			packet = packet[:len(b.id)]

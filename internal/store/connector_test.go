@@ -49,7 +49,7 @@ func TestAConnectionThatHangsIsGivenUp(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	session.Close()
-	if _, err := s.LockTableVersion(t.Context()); err != nil {
+	if _, err := s.Runs().LockTableVersion(t.Context()); err != nil {
 		t.Errorf("the pool has kept its other connections: %v", err)
 	}
 	testbed.Until(t, "it listens again", hears("after"))

@@ -81,7 +81,7 @@ func (d *Delivery) fields() []any {
 func (s *Store) RecordAttempt(ctx context.Context, d Delivery) error {
 	_, err := s.db.ExecContext(ctx, `
 		UPDATE deliveries SET next_attempt = $2, delivered = $3, error = $4 WHERE id = $1 AND next_attempt IS NOT NULL`,
-		d.ID, timeOrNull(d.NextAttempt), d.Delivered, Text(d.Error))
+		d.ID, timeOrNull(d.NextAttempt), d.Delivered, wire.Storable(d.Error))
 	return err
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -85,9 +84,4 @@ func execRows[T any](ctx context.Context, t *Tx, statement string, rows []T) err
 	}
 	_, err := t.ExecContext(ctx, statement, asJSON(rows))
 	return err
-}
-
-// Text makes any string fit for a text column, which takes neither NUL nor invalid UTF-8.
-func Text(s string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tejun-scheduler/tejun/internal/engine"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A table is the rows of one part of a commit.
@@ -91,9 +92,9 @@ var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (r *row) text(value string) *row {
 	if c := r.nextItem(); r.alone {
-		*c = append(append(*c, Text(value)...), ',')
+		*c = append(append(*c, wire.Storable(value)...), ',')
 	} else {
-		*c = append(append(append(*c, '"'), arrayEscapes.Replace(Text(value))...), '"', ',')
+		*c = append(append(append(*c, '"'), arrayEscapes.Replace(wire.Storable(value))...), '"', ',')
 	}
 	return r
 }

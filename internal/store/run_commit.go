@@ -74,17 +74,19 @@ func (s *RunSession) Commit(ctx context.Context, c *Commit) error {
 	if err := s.replanIfGrown(ctx, len(c.Inserts)+len(c.Updates)); err != nil {
 		return err
 	}
-	write := s.writeInPieces
 	large := len(c.Inserts)+len(c.Updates) > 2*rowsPerStatement
-	if !large {
-		write = func(ctx context.Context, c *Commit) error { return s.send(ctx, encode(c)) }
-	}
 	if large || len(c.With) > 0 {
 		if err := s.begin(ctx); err != nil {
 			return err
 		}
 	}
-	if err := write(ctx, c); err != nil {
+	var err error
+	if large {
+		err = s.writeInPieces(ctx, c)
+	} else {
+		err = s.send(ctx, encode(c))
+	}
+	if err != nil {
 		return err
 	}
 	for _, with := range c.With {

@@ -123,19 +123,21 @@ func (s *RunSession) CatchUp(ctx context.Context, copied Guard, version int64, c
 
 // Claims reads the lock table, and a version that it is no older than.
 func (r RunReader) Claims(ctx context.Context) (version int64, claims []lock.Claim, err error) {
-	versions, err := collect(ctx, r.q, single[int64], `SELECT version FROM run_guards WHERE id = 0`)
-	if err != nil {
+	if version, err = r.LockTableVersion(ctx); err != nil {
 		return 0, nil, err
 	}
 	err = r.eachRecord(ctx, func(n RunRow) { claims = append(claims, *n.Claim()) },
 		`SELECT `+recordColumns+` FROM signposted r WHERE kind = 'locks'`)
-	return versions[0], claims, err
+	return version, claims, err
 }
 
 // LockTableVersion changes whenever a lock claim does.
-func (s *Store) LockTableVersion(ctx context.Context) (version int64, err error) {
-	err = s.db.GetContext(ctx, &version, `SELECT version FROM run_guards WHERE id = 0`)
-	return version, err
+func (r RunReader) LockTableVersion(ctx context.Context) (int64, error) {
+	versions, err := collect(ctx, r.q, single[int64], `SELECT version FROM run_guards WHERE id = 0`)
+	if err != nil {
+		return 0, err
+	}
+	return versions[0], nil
 }
 
 // ForgetRunChanges deletes the records of change that no server's copy of a run is old enough to need.

@@ -62,7 +62,7 @@ func (s *Store) LoseProcess(ctx context.Context, process AgentProcess, reason st
 			WITH lost AS (UPDATE agent_processes SET lost = true WHERE key = $1 AND seen_at = $2 AND NOT lost RETURNING agent)
 			INSERT INTO events (type, object, reason) SELECT 'agent_down', 'agents/' || agent, $3 FROM lost
 			WHERE NOT EXISTS (SELECT FROM agent_processes p WHERE p.agent = lost.agent AND key <> $1 AND NOT p.lost)`,
-			process.Key, process.SeenAt, Text(reason))
+			process.Key, process.SeenAt, wire.Storable(reason))
 		return err
 	})
 }

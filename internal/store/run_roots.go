@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A RunFilter chooses runs. What is empty, or nil, chooses all.
@@ -42,8 +44,8 @@ func (s *Store) Roots(ctx context.Context, f RunFilter) ([]StoredRequest, error)
 		test  string
 		value any
 	}{
-		{f.Trigger != "", "trigger = ", Text(f.Trigger)},
-		{f.Application != "", "application = ", Text(f.Application)},
+		{f.Trigger != "", "trigger = ", wire.Storable(f.Trigger)},
+		{f.Application != "", "application = ", wire.Storable(f.Application)},
 		{f.BusinessDate != "", "business_date = ", f.BusinessDate},
 		{!f.Since.IsZero(), "created_at >= ", f.Since},
 		{!f.Until.IsZero(), "created_at < ", f.Until},

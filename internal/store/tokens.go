@@ -36,7 +36,7 @@ func (s *Store) TokenByHash(ctx context.Context, hash []byte) (*Token, error) {
 
 // Token finds a token that is not revoked, and returns nil if there is none.
 func (t *Tx) Token(ctx context.Context, id string) (*Token, error) {
-	return first(selectTokens(ctx, t, `id = $1 AND NOT revoked`, Text(id)))
+	return first(selectTokens(ctx, t, `id = $1 AND NOT revoked`, wire.Storable(id)))
 }
 
 // Tokens lists the tokens that still work, by id, from after the filter's cursor.

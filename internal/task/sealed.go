@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/secret"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // sealSet moves out of set the parameters that are secret or are given a secret, and returns them
@@ -28,7 +29,7 @@ func (t *run) sealSet(set map[string][]string) (sealed map[string][]string) {
 			sealed = map[string][]string{}
 		}
 		for i, line := range lines {
-			lines[i] = keyring.Seal(storable(line))
+			lines[i] = keyring.Seal(wire.Storable(line))
 		}
 		sealed[name] = lines
 		delete(set, name)

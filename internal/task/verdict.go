@@ -65,11 +65,7 @@ func (t *run) conclude(err error) wire.Result {
 }
 
 // clean masks secrets, and replaces what a text column cannot hold.
-func (t *run) clean(text string) string { return storable(t.mask.Text(text)) }
-
-func storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-}
+func (t *run) clean(text string) string { return wire.Storable(t.mask.Text(text)) }
 
 // note cuts after masking, since half a secret would not be found.
 func (t *run) note(text string) string {

@@ -68,10 +68,7 @@ func (w *wholeFile) commit(mode fs.FileMode) error {
 			return err
 		}
 		// A drop directory may be written and not read, and some file systems sync no directory.
-		if dir, err := os.Open(filepath.Dir(w.target)); err == nil {
-			_ = dir.Sync()
-			dir.Close()
-		}
+		_ = host.SyncDir(filepath.Dir(w.target))
 		return nil
 	})
 }

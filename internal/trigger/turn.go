@@ -209,7 +209,7 @@ func (t *turn) submit(f *store.Firing, demand schedule.Demand) error {
 	t.admitted++
 	id, err := t.admit(wire.Submission{Runnable: t.trigger.Runnable, Inputs: t.trigger.Inputs, InputList: f.Input, BusinessDate: f.BusinessDate}, origin)
 	if problem := wire.Refusal(err); problem != nil && problem.Status < http.StatusInternalServerError {
-		f.Outcome, f.Reason = wire.FiringRefused, store.Text(problem.Detail)
+		f.Outcome, f.Reason = wire.FiringRefused, wire.Storable(problem.Detail)
 		return nil
 	} else if err != nil {
 		return err

@@ -6,6 +6,11 @@ import (
 	"unicode"
 )
 
+// Storable makes any string fit for a text column, which takes neither NUL nor invalid UTF-8.
+func Storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
 // Visible spells out whatever in a user's text a terminal or a page would obey, line breaks too: \x1b, \n, \u202e.
 func Visible(text string) string {
 	var out strings.Builder
