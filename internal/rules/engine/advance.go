@@ -33,13 +33,14 @@ func (r *Run) settle() {
 
 func (r *Run) advanceRevisited() {
 	changedBefore := len(r.Changes.Nodes)
-	for len(r.todo) > 0 {
+	for next := 0; next < len(r.todo); next++ { //nolint:intrange // the list grows meanwhile
 		if r.sliceIsFull() && len(r.Changes.Nodes) >= changedBefore+min(leastChanges, r.slicing.limit) {
+			r.todo = r.todo[next:]
 			r.postpone()
 			return
 		}
-		n := r.todo[0]
-		r.todo, n.todo = r.todo[1:], false
+		n := r.todo[next]
+		n.todo = false
 		phase := n.Phase
 		for n.Phase != PhaseEnded && r.advance(n) {
 		}
@@ -52,13 +53,14 @@ func (r *Run) advanceRevisited() {
 			r.checkSize()
 		}
 	}
-	r.todo = nil
+	r.todo = r.todo[:0]
 }
 
 // advance takes a request one phase on, and reports whether it did. It depends on the request's
 // state alone, so calling it again does no harm.
 func (r *Run) advance(n *Node) bool {
-	if r.checkClocks(n); n.Phase == PhaseEnded {
+	r.checkClocks(n)
+	if n.Phase == PhaseEnded {
 		return false
 	}
 	order := r.orderOver(n)

@@ -106,7 +106,14 @@ func checkValueSize(value spec.Value) error {
 }
 
 // checkResultSize refuses what a task has written, if it is too much for one task or for what is left to its run.
-func (r *Run) checkResultSize(written *Record) *reason.Reason {
+func (r *Run) checkResultSize(result *wire.Result) *reason.Reason {
+	written := Record{Message: result.Message, Output: result.Output}
+	if len(result.Set)+len(result.SealedSet)+len(result.Subrequests) > 0 {
+		written.Detail = &Detail{
+			Scope:     Scope{Values: GivenValues(nil, result.Set)},
+			TaskState: TaskState{Set: GivenValues(nil, result.SealedSet), Subrequests: result.Subrequests},
+		}
+	}
 	size := written.textSize()
 	written.eachList(func(list []string) { size += sizeOf(list) })
 	switch {
@@ -117,17 +124,6 @@ func (r *Run) checkResultSize(written *Record) *reason.Reason {
 		return errRunTooLarge
 	}
 	return nil
-}
-
-// written is a record with all that a result would add to its run.
-func written(result *wire.Result) *Record {
-	record := &Record{Message: result.Message, Output: result.Output}
-	if len(result.Set)+len(result.SealedSet)+len(result.Subrequests) > 0 {
-		record.Detail = &Detail{}
-		record.Detail.Values, record.Detail.Set = GivenValues(nil, result.Set), GivenValues(nil, result.SealedSet)
-		record.Detail.Subrequests = result.Subrequests
-	}
-	return record
 }
 
 // checkBinding holds one of a step's values to its limit, and all of them together to that of a list.

@@ -51,24 +51,21 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 	if n.outcome() != "" || n.unit == nil || r.Header.Ordered {
 		return d
 	}
-	after := func(from Instant, length spec.Duration) Instant {
-		if length == "" {
-			return 0
-		}
-		return from.add(length.Or(0))
-	}
 	u, owner := n.unit, n.owner()
 	if failure := n.detail().Failure; failure != nil {
 		d.failing = failure.TellAt
 	}
 	if !n.hasStarted() && n.live == 0 && !n.marked(MarkUnfit) { // one that is unfit may never need to start
-		d.expires, d.closes = r.unfrozenLimit(n, r.due(n), owner.unit.expiresAfter), r.closesAt(n)
+		d.closes = r.closesAt(n)
+		if limit := owner.unit.expiresAfter; limit != "" {
+			d.expires = r.unfrozenLimit(n, r.due(n), limit)
+		}
 	}
-	if owner.unit.options != nil && !n.hasStarted() && !owner.marked(MarkLate) {
-		d.late = after(r.lateFrom(n), owner.unit.options.LateAfter)
+	if options := owner.unit.options; options != nil && options.LateAfter != "" && !n.hasStarted() && !owner.marked(MarkLate) {
+		d.late = r.lateFrom(n).add(options.LateAfter.Or(0))
 	}
-	if u.options != nil && !n.marked(MarkOverdue) {
-		d.overdue = after(r.lateFrom(n), u.options.OverdueAfter)
+	if u.options != nil && u.options.OverdueAfter != "" && !n.marked(MarkOverdue) {
+		d.overdue = r.lateFrom(n).add(u.options.OverdueAfter.Or(0))
 	}
 	switch {
 	case n.Phase == PhaseWaiting || (n.watchesFile() && (n.Phase == PhaseClaimed || n.Phase == PhaseQueued)):
@@ -86,7 +83,9 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 	case PhaseRetrying:
 		d.start = n.retryAt()
 	case PhaseAgents, PhaseSuspended:
-		d.agents = after(n.detail().Awaits.(AwaitedAgent).Since, n.boundJob().AgentTimeout)
+		if limit := n.boundJob().AgentTimeout; limit != "" {
+			d.agents = n.detail().Awaits.(AwaitedAgent).Since.add(limit.Or(0))
+		}
 	case PhaseQueued:
 		d.agents = r.nextLookAtAgents(n)
 	case PhaseAsking:

@@ -120,13 +120,15 @@ type timing struct {
 	calendar
 }
 
+func (u *unit) timed() bool { return u.stepTiming != nil || u.ownTiming != nil }
+
 // timings lists those of a request's step and of its own definition. Both hold.
 func (r *Run) timings(n *Node) (timings []timing) {
 	if step := n.unit.stepTiming; step != nil {
 		timings = append(timings, timing{step, r.calendarOf(n.parent)})
 	}
-	if own := n.unit.options; own != nil && own.Timed() {
-		timings = append(timings, timing{&own.Timing, r.calendarOf(n)})
+	if own := n.unit.ownTiming; own != nil {
+		timings = append(timings, timing{own, r.calendarOf(n)})
 	}
 	return timings
 }
@@ -136,7 +138,7 @@ type Times struct{ NotBefore, NotAfter, Deadline Instant }
 
 // Times returns a request's times, whether or not it has been released from them.
 func (r *Run) Times(n *Node) (times Times) {
-	if n.unit == nil {
+	if n.unit == nil || !n.unit.timed() {
 		return times
 	}
 	for _, t := range r.timings(n) {
@@ -208,7 +210,7 @@ func (r *Run) lateFrom(n *Node) Instant {
 // holds for its targets until the first has started, since they are what waits for a lock, an agent or a slot.
 func (r *Run) closesAt(n *Node) Instant {
 	owner := n.owner()
-	if r.unbound(owner) || owner != n && owner.kids[0].hasStarted() {
+	if !owner.unit.timed() || r.unbound(owner) || owner != n && owner.kids[0].hasStarted() {
 		return 0
 	}
 	return r.Times(owner).NotAfter

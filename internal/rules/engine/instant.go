@@ -22,3 +22,8 @@ func (i Instant) Time() time.Time {
 }
 
 func (i Instant) add(d time.Duration) Instant { return i + Instant(d.Microseconds()) }
+
+// Sub is the time from an earlier instant to this one.
+func (i Instant) Sub(earlier Instant) time.Duration {
+	return time.Duration(i-earlier) * time.Microsecond
+}

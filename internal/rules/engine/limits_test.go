@@ -11,7 +11,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-func setUp(t *testing.T, lines ...string) *player {
+func setUp(t testing.TB, lines ...string) *player {
 	t.Helper()
 	p := &player{sim: newSim()}
 	for _, line := range lines {

@@ -67,6 +67,7 @@ type unit struct {
 	expiresAfter            spec.Duration
 	dayRules                *schedule.DayRules // of its step, if it has any
 	stepTiming              *spec.Timing       // likewise
+	ownTiming               *spec.Timing       // of its job or job set, if that has any
 
 	again   bool // a restart runs it again, whatever it did before
 	answers bool // it runs because another step has failed
@@ -135,6 +136,9 @@ func (p *Plan) compile(ref spec.Ref) *unit {
 	u := &unit{
 		options: o, gate: o, application: o.EffectiveApplication, priority: o.Priority,
 		attempts: o.Attempts, expiresAfter: o.ExpiresAfter,
+	}
+	if o.Timed() {
+		u.ownTiming = &o.Timing
 	}
 	switch def := def.(type) {
 	case *spec.JobSet:

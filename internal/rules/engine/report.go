@@ -46,7 +46,7 @@ func (r *Run) takeResult(n *Node, result *wire.Result) {
 	if count := max(len(result.Output), len(result.Subrequests)); count > spec.MaxListItems {
 		record.Verdict, record.Output = spec.Aborted, nil
 		record.Reason = reason.WroteTooMany.With(count, spec.MaxListItems)
-	} else if why := r.checkResultSize(written(result)); why != nil {
+	} else if why := r.checkResultSize(result); why != nil {
 		record.Verdict, record.Output, record.Message, record.Reason = spec.Aborted, nil, "", why
 	} else if err := r.takeEffects(n, result); err != nil && n.Verdict.Passed() {
 		record.Verdict, record.Reason = spec.Error, reason.Of(err)

@@ -52,7 +52,7 @@ type Run struct {
 // NewRun makes a run with no requests yet: Submit or Load gives it those.
 // For a restart, chain holds the earlier runs, oldest first.
 func NewRun(header *Header, plan *Plan, world World, chain []*Run) *Run {
-	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}, labels: map[Label]*Label{}}
+	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}}
 	if header.Restart != nil && chain != nil {
 		r.chain, r.past = chain, recall(chain)
 		r.past.prepareFor(header.Restart)
@@ -116,6 +116,9 @@ func (r *Run) Discard() (stale []int) {
 // Load adds or replaces a stored request. Those that the run lacks must come in order of Seq.
 // If it has stubs, FillLists must follow before the run is used.
 func (r *Run) Load(record *Record) {
+	if r.labels == nil {
+		r.labels = map[Label]*Label{}
+	}
 	if r.labels[*record.Label] == nil {
 		r.labels[*record.Label] = record.Label
 	}

@@ -53,39 +53,45 @@ func (r *Run) noteStored(n *Node) {
 
 // Signposts returns those that the run's changes add, and those that they remove.
 func (r *Run) Signposts() (added, removed []Signpost) {
+	const usualCount = 4 // in one span; so many stay on the stack
+	before, after := make([]Signpost, 0, usualCount), make([]Signpost, 0, usualCount)
 	seen := map[int]bool{}
-	for _, n := range r.Changes.Nodes {
-		from := n.Seq - n.Seq%signpostSpan
-		if n.storedLocation() == n.location() || seen[from] {
+	for _, changed := range r.Changes.Nodes {
+		from := changed.Seq - changed.Seq%signpostSpan
+		if seen[from] || changed.storedLocation() == changed.location() {
 			continue
 		}
 		seen[from] = true
-		before := r.signposts(from, (*Node).storedLocation)
-		after := r.signposts(from, (*Node).location)
+		before, after = before[:0], after[:0]
+		for _, n := range r.nodes[from:min(from+signpostSpan, len(r.nodes))] {
+			if n.storedAt != nil {
+				before = r.appendSignposts(before, n, *n.storedAt)
+			}
+			if at := n.location(); at != nowhere {
+				after = r.appendSignposts(after, n, at)
+			}
+		}
 		added, removed = appendMissing(added, after, before), appendMissing(removed, before, after)
 	}
 	return added, removed
 }
 
-// signposts lists those of the span that starts at a Seq.
-func (r *Run) signposts(from int, of func(*Node) location) (posts []Signpost) {
+// appendSignposts adds those that a request at a location needs, unless an earlier one of its span has added them.
+func (r *Run) appendSignposts(posts []Signpost, n *Node, at location) []Signpost {
+	from := n.Seq - n.Seq%signpostSpan
 	post := func(kind, name string, priority int, first *Node) {
 		if !slices.ContainsFunc(posts, func(p Signpost) bool { return p.Kind == kind && p.Name == name && p.Priority == priority }) {
 			posts = append(posts, Signpost{kind, name, priority, r.ID(), first.ID, first.Seq, from + signpostSpan - 1})
 		}
 	}
-	span := r.nodes[from:min(from+signpostSpan, len(r.nodes))]
-	for _, n := range span {
-		at := of(n)
-		if at.queue != "" {
-			post(ToQueue, at.queue, n.Priority, n)
-		}
-		if at.process != "" {
-			post(ToProcess, at.process, 0, span[0])
-		}
-		if at.locking {
-			post(ToLocks, "", 0, span[0])
-		}
+	if at.queue != "" {
+		post(ToQueue, at.queue, n.Priority, n)
+	}
+	if at.process != "" {
+		post(ToProcess, at.process, 0, r.nodes[from])
+	}
+	if at.locking {
+		post(ToLocks, "", 0, r.nodes[from])
 	}
 	return posts
 }

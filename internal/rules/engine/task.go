@@ -67,7 +67,7 @@ func (r *Run) Claim(id int64, queue, process string) *Node {
 	}
 	n.edit().Agent, _, _ = strings.Cut(process, "/")
 	n.edit().Process = process
-	r.Changes.Delays = append(r.Changes.Delays, r.now.Time().Sub(n.QueuedAt().Time()))
+	r.Changes.Delays = append(r.Changes.Delays, r.now.Sub(n.QueuedAt()))
 	r.startAttempt(n, PhaseClaimed)
 	if n.unit.sender != nil && r.roomForRequest() {
 		r.spawn(n, RoleSender, n.Attempt, senderID, nil)
