@@ -39,7 +39,7 @@ type Command struct {
 	Dir   string            // an absolute path
 	Files map[string]string // to write below Scratch; those in a directory are made executable
 	Grace time.Duration     // between TERM and KILL
-	Log   io.Writer
+	Log   io.Writer         // it must not fail, or the program would block
 	// If one of these fails, the program is killed, and never sees the end of its input.
 	Feed  func(stdin io.Writer) error
 	Drain func(stdout io.Reader) error // takes standard output from the log
@@ -93,7 +93,8 @@ func (c *Connection) Run(ctx context.Context, stop context.CancelCauseFunc, comm
 
 	switch {
 	case killErr != nil:
-		err = InDoubt.errorf("%v; it could not be stopped on %s, and may still be running: %v", context.Cause(ctx), c.host.login, killErr)
+		err = InDoubt.errorf("%v; it could not be stopped on %s, and may still be running: %v",
+			context.Cause(ctx), c.host.login, killErr)
 	case signalled || (wasStopped && exit == nil):
 		exit, err = cmp.Or(exit, &Exit{Code: 128 + int(syscall.SIGKILL)}), context.Cause(ctx)
 	case exit == nil:
@@ -156,10 +157,7 @@ func (r *running) explainSilence() error {
 
 func (r *running) copyLog() {
 	_, _ = r.stderr.text(0)
-	log := r.stderr.next()
-	if _, err := io.Copy(r.Log, log); err != nil {
-		_, _ = io.Copy(io.Discard, log) // the program goes on even if its log cannot
-	}
+	_, _ = io.Copy(r.Log, r.stderr.next()) // awaitExit notices a broken connection
 }
 
 func (r *running) feed() error {

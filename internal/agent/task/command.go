@@ -24,7 +24,7 @@ func (t *run) runProgram(ctx context.Context, p process, options *spec.Process) 
 	if err != nil {
 		return err
 	}
-	p.log, p.grace = t.Log, options.KillGrace.Or(defaultKillGrace)
+	p.log, p.grace = lossyWriter{t.Log}, options.KillGrace.Or(defaultKillGrace)
 	if options.Stdin != "" {
 		p.feed = func(stdin io.Writer) error {
 			_, _ = io.WriteString(stdin, options.Stdin) // a program need not read it
@@ -62,6 +62,15 @@ func (t *run) runProgram(ctx context.Context, p process, options *spec.Process) 
 		return fault
 	}
 	return err
+}
+
+// A lossyWriter drops what it cannot write, as when the disk is full. The program goes on, and the output
+// rules still see every line. The agent adds the loss to the reason.
+type lossyWriter struct{ io.Writer }
+
+func (w lossyWriter) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p)
+	return len(p), nil
 }
 
 // An outputReader adds the lines of TEJUN_OUTPUT to the result.

@@ -70,7 +70,7 @@ func (r *Resumption) elapsed() time.Duration {
 func (t *run) resumeJob(ctx context.Context, work kube.Work) error {
 	job, err := t.runner.job(t.Resumes.namespace, t.AttemptID)
 	if err != nil {
-		return aborted("the agent crashed while this ran, and its Job may be left: %v", err)
+		return t.notBegun(err)
 	}
 	recorder := t.resumeRecorder(t.Resumes)
 	defer recorder.close()

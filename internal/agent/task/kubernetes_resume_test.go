@@ -3,6 +3,7 @@ package task
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/agent/task/kube"
 	"github.com/tejun-scheduler/tejun/internal/common/secret"
+	"github.com/tejun-scheduler/tejun/server/spec"
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // An agent crashes again and again, and may lose the end of its log each time. The pod's lines are still all there, once.
@@ -50,4 +53,21 @@ func TestAResumedLogHasEachLineOnce(t *testing.T) {
 			t.Fatalf("the log is %.200q, not %.200q", got, want)
 		}
 	})
+}
+
+func TestAJobThatCannotBeTakenUpIsInDoubt(t *testing.T) {
+	runner := newRunner(t, Config{Kubeconfig: t.TempDir() + "/absent"}, nil)
+	for cause, setting := range map[string]wire.Setting{
+		"cannot use Kubernetes": {},
+		"--allow-os-user":       {OSUser: "stranger"},
+		"scripts directory":     {ScriptsDir: "/elsewhere"},
+	} {
+		result := runner.Run(t.Context(), Attempt{
+			Assignment: &wire.Assignment{Task: spec.Task{Kubernetes: &spec.Kubernetes{}}, Setting: &setting},
+			Log:        io.Discard, Resumes: &Resumption{namespace: "default"},
+		})
+		if result.State != spec.Aborted || !result.InDoubt || !strings.Contains(result.Reason, cause) {
+			t.Errorf("%s: got %+v", cause, result)
+		}
+	}
 }

@@ -2,8 +2,10 @@ package task
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -44,5 +46,29 @@ func TestAMatchingLineShowsNoPartOfASecret(t *testing.T) {
 	ended := start(t, newRunner(t, Config{}, nil), task, wire.Setting{Secrets: []string{password}}).ends(spec.Error, wire.Masked)
 	if strings.Contains(ended.result.Reason, "correct") {
 		t.Errorf("the reason is %s", ended.result.Reason)
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestALineMatchesThoughTheLogCannotBeWritten(t *testing.T) {
+	runner, sshd := newRunner(t, Config{}, nil), testbed.SSH(t)
+	overSSH := &wire.Remote{
+		Target: "host", SSH: &spec.SSH{Address: sshd.Address, User: sshd.User, HostKey: sshd.HostKey},
+		Keys: map[string]string{wire.KeyPrivateKey: sshd.PrivateKey},
+	}
+	for _, target := range []*wire.Remote{nil, overSSH} {
+		for _, encoding := range []string{"", "Shift_JIS"} {
+			task := shellWith("yes line | head -n 100000; echo ORA-9", spec.Process{FailOnOutput: []string{"^ORA-"}, Encoding: encoding})
+			result := runner.Run(t.Context(), Attempt{
+				Assignment: &wire.Assignment{Task: task, Setting: &wire.Setting{Remote: target}},
+				Log:        fullDisk{}, Forked: func() {}, Remember: func(Trace) error { return nil },
+			})
+			if result.State != spec.Error || !strings.Contains(result.Reason, "ORA-9") {
+				t.Errorf("over SSH %t, encoding %q: it ended %s %q", target != nil, encoding, result.State, result.Reason)
+			}
+		}
 	}
 }

@@ -26,7 +26,9 @@ func (t *run) sql(ctx context.Context) error {
 		t.result.Output = output.items
 	case errors.Is(err, sqlrun.ErrNotStopped):
 		return inDoubt("%v; %v", context.Cause(ctx), err)
-	case errors.Is(err, sqlrun.ErrLost), errors.Is(err, sqlrun.ErrUnread):
+	case errors.Is(err, sqlrun.ErrLost): // a database goes on with a statement whose client has gone
+		return inDoubt("%v", err)
+	case errors.Is(err, sqlrun.ErrUnread):
 		return aborted("%v", err)
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -89,3 +89,24 @@ func TestABadDSNIsNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestSQLThatLosesItsConnectionIsInDoubt(t *testing.T) {
+	t.Parallel()
+	runner, relay := newRunner(t, Config{}, nil), testbed.NewRelay(t, testbed.Database(t))
+	setting := wire.Setting{Database: &wire.Database{Driver: "postgres", DSN: relay.URL(relay.Address)}}
+	run := func(statement string) *trial {
+		return start(t, runner, spec.Task{SQL: &spec.SQL{Statement: statement}}, setting)
+	}
+	const count = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+	sleeps := func() bool { return run(count).ends(spec.Succeeded).logged() == "1\n" }
+
+	slow := run("SELECT pg_sleep(999)")
+	testbed.Until(t, "the statement runs", sleeps)
+	relay.Cut()
+	if !slow.ends(spec.Aborted, "may still run").result.InDoubt {
+		t.Error("it is not in doubt")
+	}
+	if !sleeps() {
+		t.Error("the database has stopped the statement, so there is no cause for doubt")
+	}
+}

@@ -56,7 +56,7 @@ func (r *Runner) Run(ctx context.Context, attempt Attempt) wire.Result {
 		attempt.Forked() // the wait for Vault must not hold up the agent's calls
 		whole, err := r.fetchAssignment(ctx, attempt.AttemptID)
 		if err != nil {
-			return (&run{Attempt: attempt}).conclude(cannotResume(attempt, err))
+			return (&run{Attempt: attempt}).conclude(attempt.notBegun(err))
 		}
 		attempt.Assignment = whole
 	}
@@ -69,15 +69,16 @@ func (r *Runner) Run(ctx context.Context, attempt Attempt) wire.Result {
 	return t.conclude(err)
 }
 
-// cannotResume is for an attempt that gets no assignment. A Kubernetes Job that an earlier process has started is still there.
-func cannotResume(attempt Attempt, err error) error {
-	if attempt.Resumes != nil {
-		return inDoubt("the agent crashed while this ran, and cannot go on with it: %v", err)
+// notBegun is the verdict on a failure before the work begins. If an earlier process has started
+// the attempt as a Kubernetes Job, that is still running.
+func (a Attempt) notBegun(err error) error {
+	if a.Resumes != nil {
+		return inDoubt("the agent crashed while this ran, and its Job may be left: %v", err)
 	}
 	return err
 }
 
-func (t *run) do(ctx context.Context) (err error) {
+func (t *run) do(ctx context.Context) error {
 	kind, limit := t.kind()
 	if t.Timeout > 0 {
 		limit = t.Timeout
@@ -89,17 +90,18 @@ func (t *run) do(ctx context.Context) (err error) {
 	}
 	done, err := t.takeInput(ctx)
 	if err != nil {
-		return err
+		return t.notBegun(err)
 	}
 	defer done()
 	if t.Remote != nil {
 		return t.doRemotely(ctx, kind)
 	}
-	if t.user, err = t.runner.account(t.osUser()); err != nil {
-		return aborted("%v", err)
+	t.user, err = t.runner.account(t.osUser())
+	if err != nil {
+		return t.notBegun(aborted("%v", err))
 	}
 	if err := t.layOutFiles(); err != nil {
-		return err
+		return t.notBegun(err)
 	}
 	return kind(ctx)
 }

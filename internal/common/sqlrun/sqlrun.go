@@ -19,7 +19,7 @@ import (
 
 // One of these is in the error of a statement that is not safe to run again.
 var (
-	ErrLost       = errors.New("the connection to the database was lost, and the statement may have been committed")
+	ErrLost       = errors.New("the connection to the database was lost, and the statement may still run, or may have been committed")
 	ErrNotStopped = errors.New("the statement could not be stopped: it may still run, or have been committed")
 	ErrUnread     = errors.New("the statement has been committed, but its results cannot be read")
 )
