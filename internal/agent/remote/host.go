@@ -55,8 +55,7 @@ func (s semaphore) acquire(ctx context.Context) error {
 
 func (s semaphore) release() { <-s }
 
-// Host gives that of a target with ssh.
-func (p *Pool) Host(target *wire.Remote) (*Host, error) {
+func (p *Pool) host(target *wire.Remote) (*Host, error) {
 	if target.SSH == nil {
 		return nil, Refused.errorf("the target %s is not a host, so no program can run on it", target.Target)
 	}
@@ -83,8 +82,7 @@ type Connection struct {
 	sftp      *sftp.Client // once it has been started
 }
 
-// Connect takes an idle connection, or makes one. Release it afterwards.
-func (h *Host) Connect(ctx context.Context) (*Connection, error) {
+func (h *Host) connect(ctx context.Context) (*Connection, error) {
 	for c := h.takeIdle(); c != nil; c = h.takeIdle() {
 		if c.works() {
 			c.host = h

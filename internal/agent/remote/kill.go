@@ -55,7 +55,8 @@ type hunt struct {
 func (h *hunt) repeat(length time.Duration, act func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), length)
 	defer cancel()
-	for pace := (backoff.Pace{First: 10 * time.Millisecond, Longest: 500 * time.Millisecond}); len(h.members) > 0 && ctx.Err() == nil; {
+	pace := backoff.Pace{First: 10 * time.Millisecond, Longest: 500 * time.Millisecond}
+	for len(h.members) > 0 && ctx.Err() == nil {
 		if err := act(); err != nil {
 			return err
 		}

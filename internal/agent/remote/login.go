@@ -44,17 +44,18 @@ func (h *Host) logIn(ctx context.Context) (*ssh.Client, error) {
 		return !slices.ContainsFunc(trusted, func(key spec.HostKey) bool { return key.Type == "" || key.Type == keyTypeOf(algorithm) })
 	})
 	if len(algorithms) == 0 {
-		return nil, Refused.errorf("the host_key of the target %s is of no type that is safe: give an Ed25519, ECDSA or RSA key", h.target)
+		return nil, Refused.errorf("the host_key of the target %s is of no type that is safe: give an Ed25519, ECDSA or RSA key",
+			h.target)
 	}
 	var shown []string
 	for len(algorithms) > 0 {
 		client, err := h.handshake(ctx, algorithms, trusted)
 		untrusted, isUntrusted := errors.AsType[untrustedKey](err)
-		if !isUntrusted && (err == nil || len(shown) == 0 || !isUnnegotiable(err)) {
-			return client, h.explainLogin(ctx, err)
+		if len(shown) > 0 && isUnnegotiable(err) {
+			break // it has no key of the remaining types
 		}
 		if !isUntrusted {
-			break
+			return client, h.explainLogin(ctx, err)
 		}
 		shown = append(shown, untrusted.Error())
 		algorithms = slices.DeleteFunc(algorithms, func(algorithm string) bool { return keyTypeOf(algorithm) == untrusted.Type() })
@@ -87,7 +88,8 @@ func (h *Host) handshake(ctx context.Context, algorithms []string, trusted []spe
 	conn, channels, requests, err := ssh.NewClientConn(watchedSocket{socket}, h.login.HostPort(), &ssh.ClientConfig{
 		User: h.login.User, Auth: methods, HostKeyAlgorithms: algorithms,
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
-			if slices.ContainsFunc(trusted, func(known spec.HostKey) bool { return known.Fingerprint == ssh.FingerprintSHA256(key) }) {
+			shown := ssh.FingerprintSHA256(key)
+			if slices.ContainsFunc(trusted, func(known spec.HostKey) bool { return known.Fingerprint == shown }) {
 				return nil
 			}
 			return untrustedKey{key}

@@ -27,11 +27,7 @@ func newPool(t *testing.T) *Pool {
 
 func connect(t *testing.T, pool *Pool, login spec.SSH, keys map[string]string) (*Connection, error) {
 	login.Credential = "c"
-	host, err := pool.Host(&wire.Remote{Target: "host", SSH: &login, Keys: keys})
-	if err != nil {
-		t.Fatal(err)
-	}
-	connection, err := host.Connect(t.Context())
+	connection, err := pool.Connect(t.Context(), &wire.Remote{Target: "host", SSH: &login, Keys: keys})
 	if err == nil {
 		connection.Release()
 	}

@@ -22,8 +22,8 @@ type Files interface {
 	// Home is where a relative path starts.
 	Home(ctx context.Context) (string, error)
 	Open(ctx context.Context, path string) (Source, error)
-	// Create begins a file. id tells it from any other that is being written, and remember is told what a crash would leave.
-	Create(ctx context.Context, path, id string, remember func(Partial) error) (Destination, error)
+	// Create begins a file, which on a host has the name hidden until it is whole. remember is told what a crash would leave.
+	Create(ctx context.Context, path, hidden string, remember func(Partial) error) (Destination, error)
 	Discard(ctx context.Context, partial Partial) error
 	// Browse lends the directories to one look at them.
 	Browse(ctx context.Context, look func(filewatch.Directories) error) error
@@ -123,7 +123,16 @@ func (p *Pool) Files(target *wire.Remote) (Files, error) {
 	if target.S3 != nil {
 		return p.bucket(target)
 	}
-	return p.Host(target)
+	return p.host(target)
+}
+
+// Connect logs in to a target with ssh, or takes an idle connection to it. Release that afterwards.
+func (p *Pool) Connect(ctx context.Context, target *wire.Remote) (*Connection, error) {
+	host, err := p.host(target)
+	if err != nil {
+		return nil, err
+	}
+	return host.connect(ctx)
 }
 
 // Close ends the connections that are idle, and from now on each that is given back.

@@ -82,7 +82,8 @@ func (b *bucket) urlOf(name string) string { return "s3://" + b.Bucket + "/" + k
 // checkKey refuses what one store would take as it is, and another would resolve to some other key.
 func (b *bucket) checkKey(operation, name string) error {
 	if key := keyOf(name); key == "" || path.Clean("/"+key) != "/"+key {
-		return fmt.Errorf("%s %s: a key must name an object, and no part of it may be empty, \".\" or \"..\"", operation, b.urlOf(name))
+		return fmt.Errorf("%s %s: a key must name an object, and no part of it may be empty, \".\" or \"..\"",
+			operation, b.urlOf(name))
 	}
 	return nil
 }
@@ -102,7 +103,8 @@ func (b *bucket) explain(ctx context.Context, operation, name string, err error,
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case !answered || answer.StatusCode >= http.StatusInternalServerError:
-		return unanswered.errorf("cannot %s %s: the connection to %s failed: %v", operation, b.urlOf(name), b.core.EndpointURL().Host, err)
+		return unanswered.errorf("cannot %s %s: the connection to %s failed: %v",
+			operation, b.urlOf(name), b.core.EndpointURL().Host, err)
 	case answer.Code == minio.NoSuchBucket:
 		return Refused.errorf("there is no bucket %s", b.S3)
 	case slices.Contains(refusals, answer.Code):

@@ -26,7 +26,7 @@ type sftpLease struct {
 }
 
 func (h *Host) leaseSFTP(ctx context.Context) (*sftpLease, error) {
-	conn, err := h.Connect(ctx)
+	conn, err := h.connect(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -27,13 +27,13 @@ type sftpDestination struct {
 }
 
 // Create implements Files.
-func (h *Host) Create(ctx context.Context, name, id string, remember func(Partial) error) (Destination, error) {
+func (h *Host) Create(ctx context.Context, name, hidden string, remember func(Partial) error) (Destination, error) {
 	lease, err := h.leaseSFTP(ctx)
 	if err != nil {
 		return nil, err
 	}
 	d := &sftpDestination{host: h, lease: lease, target: name, done: make(chan struct{})}
-	if err := d.begin(id, remember); err != nil {
+	if err := d.begin(hidden, remember); err != nil {
 		lease.release()
 		return nil, err
 	}
@@ -48,12 +48,12 @@ func (h *Host) Create(ctx context.Context, name, id string, remember func(Partia
 	return d, nil
 }
 
-func (d *sftpDestination) begin(id string, remember func(Partial) error) error {
+func (d *sftpDestination) begin(hidden string, remember func(Partial) error) error {
 	if err := d.findReplaced(); err != nil {
 		return d.lease.explain("write", d.target, err)
 	}
 	dir, _ := path.Split(d.target)
-	partial := dir + ".tejun-" + id + ".part"
+	partial := dir + hidden
 	if err := remember(Partial{Path: partial}); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func parameterVariable(name string) string {
 	return "PARAM_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// checkLeftOut refuses a script that reads a variable which was too long to set. It would take the
+// checkLeftOut refuses a script that reads a value which cannot be passed to it. It would take the
 // value for absent, do other work or none, and succeed.
 func (t *run) checkLeftOut(env environment) error {
 	const tooLong = "the script reads %s, whose value is over the limit of %d KiB for a variable; %s"
@@ -62,6 +62,9 @@ func (t *run) checkLeftOut(env environment) error {
 	}
 	if _, set := env["TEJUN_INPUT_LIST"]; !set && t.scriptNames("TEJUN_INPUT_LIST") && !t.scriptNames("TEJUN_INPUT") {
 		return aborted(tooLong, "TEJUN_INPUT_LIST", spec.MaxVariableBytes>>10, "read the file TEJUN_INPUT")
+	}
+	if t.input.broken >= 0 && t.scriptNames("TEJUN_INPUT") {
+		return aborted("item %d of the input list has a line break, so TEJUN_INPUT would make two of it", t.input.broken+1)
 	}
 	return nil
 }

@@ -49,10 +49,18 @@ func (t *run) create(ctx context.Context, path string) (remote.Destination, erro
 	if err != nil {
 		return nil, err
 	}
-	return t.files.Create(ctx, path, t.remoteID(), func(partial remote.Partial) error {
-		if t.mask.Text(partial.Path) != partial.Path {
-			return nil // the journal holds no secret
-		}
-		return t.Remember(Trace{Remote: &RemoteTrace{Target: t.Remote.Target, Partial: &partial}})
+	return t.files.Create(ctx, path, t.hiddenName(), func(partial remote.Partial) error {
+		return t.rememberPartial(partial.Path, Trace{Remote: &RemoteTrace{Target: t.Remote.Target, Partial: &partial}})
 	})
+}
+
+// hiddenName is that of a file until it is whole.
+func (t *run) hiddenName() string { return ".tejun-" + t.uniqueID() + ".part" }
+
+// rememberPartial has an unfinished file removed after a crash, unless its path would put a secret in the journal.
+func (t *run) rememberPartial(path string, trace Trace) error {
+	if t.mask.Matches(path) {
+		return nil
+	}
+	return t.Remember(trace)
 }

@@ -34,10 +34,6 @@ func newInput(items []string) input {
 
 func (in input) lines() string { return strings.Join(in.items, "\n") + "\n" }
 
-func (in input) brokenError() error {
-	return aborted("item %d of the input list has a line break, so TEJUN_INPUT would make two of it", in.broken+1)
-}
-
 // A sharedInput is a long list. It is fetched once, and written once for each OS user, however many tasks have it.
 type sharedInput struct {
 	users int // under sharedInputs.mu
@@ -114,15 +110,13 @@ func (t *run) takeInput(ctx context.Context) (done func(), err error) {
 // inputFile holds the input list, an item a line. An item with a line break would be read as two, so then there is
 // no such file. A task that takes its list in another way, or not at all, still runs.
 func (t *run) inputFile() (path string, err error) {
-	switch broken := t.input.broken; {
+	switch {
 	case len(t.InputList) == 0:
 		return os.DevNull, nil
-	case broken < 0 && t.shared != nil:
+	case t.input.broken < 0 && t.shared != nil:
 		return t.linkSharedInput()
-	case broken < 0:
+	case t.input.broken < 0:
 		return t.scratchFile(".input", t.input.lines())
-	case t.scriptNames("TEJUN_INPUT"):
-		return "", t.input.brokenError()
 	}
 	return fmt.Sprintf("%s/scratch/item-%d-of-the-input-list-has-a-line-break", t.runner.Root(), t.input.broken+1), nil
 }

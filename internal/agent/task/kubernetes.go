@@ -14,8 +14,7 @@ import (
 
 func (t *run) kubernetes(ctx context.Context) error {
 	task := t.Task.Kubernetes
-	work := kube.Work{Task: task, Env: t.variables(task.Env), Timeout: t.Timeout}
-	work.IsSecret = func(text string) bool { return t.mask.Text(text) != text }
+	work := kube.Work{Task: task, Env: t.variables(task.Env), Timeout: t.Timeout, IsSecret: t.mask.Matches}
 	if t.Resumes != nil {
 		return t.resumeJob(ctx, work)
 	}
@@ -44,7 +43,8 @@ func (c Config) namespaceFor(wanted, serviceAccount string) (string, error) {
 	}
 	namespace := cmp.Or(wanted, c.Namespaces[0])
 	if !slices.Contains(c.Namespaces, namespace) {
-		return "", aborted("the namespace %q is not in this agent's --allow-namespace (%s)", namespace, strings.Join(c.Namespaces, ", "))
+		return "", aborted("the namespace %q is not in this agent's --allow-namespace (%s)",
+			namespace, strings.Join(c.Namespaces, ", "))
 	}
 	allows := func(allowed string) bool { return allowed == serviceAccount || allowed == namespace+"/"+serviceAccount }
 	if serviceAccount != "" && serviceAccount != "default" && !slices.ContainsFunc(c.ServiceAccounts, allows) {

@@ -41,8 +41,8 @@ func (r *Runner) fetchAssignment(ctx context.Context, id wire.AttemptID) (*wire.
 	return whole, nil
 }
 
-// remoteID tells the attempt from those of all agents that share a host.
-func (t *run) remoteID() string { return fmt.Sprintf("%x", t.runner.mark(t.AttemptID)) }
+// uniqueID tells the attempt from those of all agents that share a host.
+func (t *run) uniqueID() string { return fmt.Sprintf("%x", t.runner.mark(t.AttemptID)) }
 
 // doRemotely readies the task's target, and does the task.
 func (t *run) doRemotely(ctx context.Context, kind func(context.Context) error) (err error) {
@@ -50,22 +50,17 @@ func (t *run) doRemotely(ctx context.Context, kind func(context.Context) error) 
 	ctx, t.stop = context.WithCancelCause(ctx)
 	defer t.stop(nil)
 	if t.startsProcess() {
-		host, err := t.runner.remotes.Host(t.Remote)
-		if err != nil {
-			return err
-		}
-		t.connection, err = host.Connect(ctx)
-		if err != nil {
-			return err
-		}
-		defer t.connection.Release()
+		t.connection, err = t.runner.remotes.Connect(ctx, t.Remote)
 	} else {
 		t.files, err = t.runner.remotes.Files(t.Remote)
 	}
-	if err == nil {
-		err = t.placeRoot(ctx)
-	}
 	if err != nil {
+		return err
+	}
+	if t.connection != nil {
+		defer t.connection.Release()
+	}
+	if err := t.placeRoot(ctx); err != nil {
 		return err
 	}
 	return kind(ctx)
@@ -99,7 +94,7 @@ func fromRemote(dir, name string) string {
 	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
-func (t *run) remoteScratch(home string) string { return path.Join(home, ".tejun", t.remoteID()) }
+func (t *run) remoteScratch(home string) string { return path.Join(home, ".tejun", t.uniqueID()) }
 
 // placeRoot puts real paths where the server has left a stand-in for %agent_root% and %scripts_dir%.
 func (t *run) placeRoot(ctx context.Context) error {
@@ -128,32 +123,33 @@ func (t *run) placeRoot(ctx context.Context) error {
 func (r *Runner) recoverRemote(ctx context.Context, id wire.AttemptID, trace *RemoteTrace) error {
 	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
 	defer cancel()
-	assignment, err := r.fetchAssignment(ctx, id)
-	if err == nil && trace.Partial != nil {
-		var files remote.Files
-		files, err = r.remotes.Files(assignment.Remote)
-		if err == nil {
-			return files.Discard(ctx, *trace.Partial)
-		}
-	}
 	if trace.Partial != nil {
-		return fmt.Errorf("the unfinished file %s is left on %s: %w", trace.Partial.Path, trace.Target, err)
+		return r.discardRemote(ctx, id, trace)
 	}
-	if err == nil {
-		err = r.killRemote(ctx, assignment.Remote, *trace.Tree)
-	}
-	if err != nil {
+	if err := r.killRemote(ctx, id, *trace.Tree); err != nil {
 		return fmt.Errorf("it may still be running on %s: %w", trace.Target, err)
 	}
 	return nil
 }
 
-func (r *Runner) killRemote(ctx context.Context, target *wire.Remote, tree remote.Tree) error {
-	host, err := r.remotes.Host(target)
+func (r *Runner) discardRemote(ctx context.Context, id wire.AttemptID, trace *RemoteTrace) error {
+	var files remote.Files
+	assignment, err := r.fetchAssignment(ctx, id)
+	if err == nil {
+		files, err = r.remotes.Files(assignment.Remote)
+	}
+	if err != nil {
+		return fmt.Errorf("the unfinished file %s is left on %s: %w", trace.Partial.Path, trace.Target, err)
+	}
+	return files.Discard(ctx, *trace.Partial)
+}
+
+func (r *Runner) killRemote(ctx context.Context, id wire.AttemptID, tree remote.Tree) error {
+	assignment, err := r.fetchAssignment(ctx, id)
 	if err != nil {
 		return err
 	}
-	connection, err := host.Connect(ctx)
+	connection, err := r.remotes.Connect(ctx, assignment.Remote)
 	if err != nil {
 		return err
 	}

@@ -27,14 +27,14 @@ func (t *run) runOverSSH(ctx context.Context, p process, options *spec.Process) 
 		return nil, nil, err
 	}
 	command := remote.Command{
-		Tree: remote.Tree{Mark: t.remoteID(), Scratch: t.remoteScratch(home)},
+		Tree: remote.Tree{Mark: t.uniqueID(), Scratch: t.remoteScratch(home)},
 		Args: slices.Clone(p.args), Dir: fromRemote(home, options.Directory), Files: map[string]string{},
 		Grace: p.grace, Log: p.log, Feed: p.feed, Drain: p.drain,
 	}
 	if strings.Contains(command.Args[0], "/") {
 		command.Args[0] = fromRemote(command.Dir, command.Args[0])
 	}
-	if err := t.furnish(&command, options.Env); err != nil {
+	if err := t.addVariablesAndFiles(&command, options.Env); err != nil {
 		return nil, nil, err
 	}
 	if err := t.Remember(Trace{Remote: &RemoteTrace{Target: t.Remote.Target, Tree: &command.Tree}}); err != nil {
@@ -52,8 +52,8 @@ func (t *run) runOverSSH(ctx context.Context, p process, options *spec.Process) 
 	return &host.Exit{Code: exit.Code}, readOutput, err
 }
 
-// furnish gives a command its variables, and the files that they and its arguments name.
-func (t *run) furnish(command *remote.Command, own map[string]string) error {
+// addVariablesAndFiles gives a command its variables, and the files that they and its arguments name.
+func (t *run) addVariablesAndFiles(command *remote.Command, own map[string]string) error {
 	env := t.variables(own)
 	if err := t.checkLeftOut(env); err != nil {
 		return err
@@ -66,8 +66,6 @@ func (t *run) furnish(command *remote.Command, own map[string]string) error {
 		env["TEJUN_INPUT"] = "/dev/null"
 	case t.input.broken < 0:
 		command.Files[remoteInput] = t.input.lines()
-	case t.scriptNames("TEJUN_INPUT"):
-		return t.input.brokenError()
 	}
 	if t.Task.Shell != nil {
 		command.Files[remoteScript] = unixText(t.Task.Shell.Script)

@@ -8,7 +8,7 @@ import (
 )
 
 // sealSet moves out of set the parameters that are secret or are given a secret, and returns them
-// encrypted: masking would spoil the value, and a result waits on disk. From here on, the value of
+// encrypted: masking would destroy the value, and a result waits on disk. From here on, the value of
 // a secret parameter is masked too.
 func (t *run) sealSet(set map[string][]string) (sealed map[string][]string) {
 	if len(set) == 0 || len(t.SealKey) == 0 {
@@ -22,7 +22,7 @@ func (t *run) sealSet(set map[string][]string) (sealed map[string][]string) {
 	}
 	t.mask = secret.NewMask(secrets)
 	for name, lines := range set {
-		if !slices.Contains(t.SecretNames, name) && !slices.ContainsFunc(lines, func(line string) bool { return t.mask.Text(line) != line }) {
+		if !slices.Contains(t.SecretNames, name) && !slices.ContainsFunc(lines, t.mask.Matches) {
 			continue
 		}
 		if sealed == nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// A seal is the last chunk of a transfer. Only a sender that has succeeded sends one.
-type seal struct {
+// A trailer is the last chunk of a transfer. Only a sender that has succeeded sends one.
+type trailer struct {
 	Size   int64       `json:"size"`
 	SHA256 string      `json:"sha256"`
 	Mode   fs.FileMode `json:"mode"`
@@ -36,15 +36,15 @@ func (t *run) transferFile(ctx context.Context) error {
 	if t.Receiver != nil {
 		end = t.send
 	}
-	sealed, err := end(ctx, t.transferEnd())
+	last, err := end(ctx, t.transferEnd())
 	if err == nil {
-		t.result.Message = fmt.Sprintf("%d bytes, SHA-256 %s", sealed.Size, sealed.SHA256)
+		t.result.Message = fmt.Sprintf("%d bytes, SHA-256 %s", last.Size, last.SHA256)
 	}
 	return err
 }
 
-func (t *run) send(ctx context.Context, from spec.TransferEnd) (sealed seal, err error) {
-	out := sender{run: t, way: t.runner.server, seal: seal{Mode: defaultFileMode}}
+func (t *run) send(ctx context.Context, from spec.TransferEnd) (last trailer, err error) {
+	out := sender{run: t, way: t.runner.server, trailer: trailer{Mode: defaultFileMode}}
 	if t.HoldsReceiver {
 		short, done := t.runner.shortcuts.use(*t.Receiver)
 		defer done()
@@ -57,17 +57,17 @@ func (t *run) send(ctx context.Context, from spec.TransferEnd) (sealed seal, err
 		err = out.copyFile(ctx, from.Path)
 	}
 	if err != nil {
-		return sealed, err
+		return last, err
 	}
-	data, _ := json.Marshal(out.seal)
-	return out.seal, out.way.SendChunk(ctx, t.AttemptID, wire.Chunk{Number: out.next, Data: data, Last: true})
+	data, _ := json.Marshal(out.trailer)
+	return out.trailer, out.way.SendChunk(ctx, t.AttemptID, wire.Chunk{Number: out.next, Data: data, Last: true})
 }
 
 type sender struct {
 	*run
-	way  chunkWay
-	next int64
-	seal seal
+	way     chunkWay
+	next    int64
+	trailer trailer
 }
 
 func (s *sender) copyFile(ctx context.Context, path string) error {
@@ -81,7 +81,7 @@ func (s *sender) copyFile(ctx context.Context, path string) error {
 		return err
 	}
 	if !s.onWindowsHost() { // there every file would pass for one that anyone may write
-		s.seal.Mode = before.Mode().Perm()
+		s.trailer.Mode = before.Mode().Perm()
 	}
 	if err := s.copy(ctx, file); err != nil {
 		return err
@@ -97,18 +97,18 @@ func (s *sender) copyFile(ctx context.Context, path string) error {
 }
 
 func (s *sender) copy(ctx context.Context, from io.Reader) error {
-	sum, buffer := sha256.New(), make([]byte, wire.MaxChunk)
+	hash, buffer := sha256.New(), make([]byte, wire.MaxChunk)
 	for {
 		n, err := io.ReadFull(from, buffer)
 		if n > 0 {
-			sum.Write(buffer[:n])
+			hash.Write(buffer[:n])
 			if err := s.way.SendChunk(ctx, s.AttemptID, wire.Chunk{Number: s.next, Data: buffer[:n]}); err != nil {
 				return err
 			}
-			s.next, s.seal.Size = s.next+1, s.seal.Size+int64(n)
+			s.next, s.trailer.Size = s.next+1, s.trailer.Size+int64(n)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			s.seal.SHA256 = hex.EncodeToString(sum.Sum(nil))
+			s.trailer.SHA256 = hex.EncodeToString(hash.Sum(nil))
 			return nil
 		} else if err != nil {
 			return err
@@ -116,46 +116,46 @@ func (s *sender) copy(ctx context.Context, from io.Reader) error {
 	}
 }
 
-func (t *run) receive(ctx context.Context, to spec.TransferEnd) (sealed seal, err error) {
+func (t *run) receive(ctx context.Context, to spec.TransferEnd) (last trailer, err error) {
 	if to.Command != nil {
 		err = t.runTransferCommand(ctx, to.Command, process{feed: func(stdin io.Writer) (err error) {
-			sealed, err = t.receiveInto(ctx, stdin, "the input of "+to.Command.Program)
+			last, err = t.receiveInto(ctx, stdin, "the input of "+to.Command.Program)
 			if host.IsBrokenPipe(err) || errors.Is(err, fs.ErrClosed) {
 				return failed("%s stopped reading before the end of the transfer", to.Command.Program)
 			}
 			return err
 		}})
-		return sealed, err
+		return last, err
 	}
 	err = t.writeWhole(ctx, to.Path, func(file remote.Destination) (_ remote.Permissions, err error) {
-		sealed, err = t.receiveInto(ctx, file, file.Target())
-		return remote.Permissions{Mode: sealed.Mode.Perm()}, err
+		last, err = t.receiveInto(ctx, file, file.Target())
+		return remote.Permissions{Mode: last.Mode.Perm()}, err
 	})
-	return sealed, err
+	return last, err
 }
 
-func (t *run) receiveInto(ctx context.Context, to io.Writer, name string) (sealed seal, err error) {
+func (t *run) receiveInto(ctx context.Context, to io.Writer, name string) (last trailer, err error) {
 	short, done := t.runner.shortcuts.use(t.AttemptID)
 	defer done()
-	sum, buffer := sha256.New(), make([]byte, wire.MaxChunk)
+	hash, buffer := sha256.New(), make([]byte, wire.MaxChunk)
 	way, chunk, err := t.firstChunk(ctx, short, buffer)
 	travelled := way != chunkWay(short) // what has never left this process needs no second sum
 	for number := int64(1); err == nil && !chunk.Last; number++ {
 		if travelled {
-			sum.Write(chunk.Data)
+			hash.Write(chunk.Data)
 		}
 		if _, err := to.Write(chunk.Data); err != nil {
-			return sealed, fmt.Errorf("writing %s: %w", name, cmp.Or(errors.Unwrap(err), err))
+			return last, fmt.Errorf("writing %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 		}
 		chunk, err = way.ReceiveChunk(ctx, t.AttemptID, number, buffer)
 	}
 	if err != nil {
-		return sealed, err
+		return last, err
 	}
-	if json.Unmarshal(chunk.Data, &sealed) != nil || (travelled && sealed.SHA256 != hex.EncodeToString(sum.Sum(nil))) {
-		return sealed, failed("the bytes that arrived do not have the checksum of those that were sent")
+	if json.Unmarshal(chunk.Data, &last) != nil || (travelled && last.SHA256 != hex.EncodeToString(hash.Sum(nil))) {
+		return last, failed("the bytes that arrived do not have the checksum of those that were sent")
 	}
-	return sealed, nil
+	return last, nil
 }
 
 func (t *run) runTransferCommand(ctx context.Context, command *spec.TransferCommand, p process) error {

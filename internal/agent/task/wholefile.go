@@ -50,9 +50,9 @@ func (t *run) createWhole(path string) (*wholeFile, error) {
 		return nil
 	})
 	dir, _ := filepath.Split(w.target)
-	partial := fmt.Sprintf("%s.tejun-%x.part", dir, t.runner.mark(t.AttemptID))
-	if err == nil && t.mask.Text(partial) == partial {
-		err = t.Remember(Trace{Partial: partial, OSUser: t.osUser()})
+	partial := dir + t.hiddenName()
+	if err == nil {
+		err = t.rememberPartial(partial, Trace{Partial: partial, OSUser: t.osUser()})
 	}
 	if err == nil {
 		err = t.user.Do(func() (err error) {

@@ -137,7 +137,8 @@ func powerShellScript(interpreter []string, text string, charset encoding.Encodi
 	}
 	script.variable = scriptVariable
 	script.interpreter = []string{
-		interpreter[0], "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", fmt.Sprintf(powerShellStart, output),
+		interpreter[0], "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass",
+		"-Command", fmt.Sprintf(powerShellStart, output),
 	}
 	return script
 }

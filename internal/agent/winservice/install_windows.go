@@ -53,7 +53,7 @@ func (s Service) Install(warn func(error)) error {
 		return fmt.Errorf("creating the service %s: %w", s.Name, err)
 	}
 	defer service.Close()
-	if err := s.furnish(); err != nil {
+	if err := s.setUp(); err != nil {
 		return errors.Join(fmt.Errorf("setting up the service %s: %w", s.Name, err), service.Delete())
 	}
 	if err := restartAfterFailures(service); err != nil {
@@ -71,7 +71,7 @@ func restartAfterFailures(service *mgr.Service) error {
 	return service.SetRecoveryActionsOnNonCrashFailures(true)
 }
 
-func (s Service) furnish() error {
+func (s Service) setUp() error {
 	if err := s.grantFiles(); err != nil {
 		return err
 	}

@@ -118,7 +118,8 @@ func (k *Keyring) SealBytes(plain []byte) []byte { return k.cipher.Seal(nil, nil
 // OpenBytes decrypts what SealBytes made under the named key.
 func (k *Keyring) OpenBytes(name string, sealed []byte) ([]byte, error) {
 	if name != k.name {
-		return nil, fmt.Errorf("a stored secret cannot be decrypted: it is under the key %.16q, and this database's is %q", name, k.name)
+		return nil, fmt.Errorf("a stored secret cannot be decrypted: it is under the key %.16q, and this database's is %q",
+			name, k.name)
 	}
 	plain, err := k.cipher.Open(nil, nil, sealed, nil)
 	if err != nil {

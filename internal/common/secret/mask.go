@@ -36,7 +36,8 @@ func NewMask(secrets []string) Mask {
 		forms = append(forms, strings.ReplaceAll(secret, "'", `'\''`), strings.ReplaceAll(secret, "'", "''")) // set -x, and SQL
 		forms = append(forms, base64Forms(secret)...)
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine {
+			line = strings.TrimSpace(line)
+			if len(line) >= shortestLine {
 				forms = append(forms, line)
 			}
 		}
@@ -61,7 +62,9 @@ func base64Forms(secret string) (forms []string) {
 			continue
 		}
 		padded := append(make([]byte, offset), secret...)
-		forms = append(forms, base64.StdEncoding.EncodeToString(padded)[first:end], base64.URLEncoding.EncodeToString(padded)[first:end])
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+			forms = append(forms, encoding.EncodeToString(padded)[first:end])
+		}
 	}
 	return forms
 }
@@ -74,6 +77,9 @@ func (m Mask) Text(text string) string {
 	w := MaskWriter{mask: m, held: []byte(text)}
 	return string(w.release(len(text)))
 }
+
+// Matches reports whether a text holds a secret.
+func (m Mask) Matches(text string) bool { return m.Text(text) != text }
 
 // Writer hides the secrets in a stream, however it is cut into writes.
 func (m Mask) Writer(to io.Writer) *MaskWriter { return &MaskWriter{mask: m, to: to} }

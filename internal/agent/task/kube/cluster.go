@@ -93,14 +93,14 @@ func (j *Job) pods(ctx context.Context) ([]core.Pod, error) {
 // Delete removes the Job, if it is there, and waits until none of its pods runs.
 func (j *Job) Delete(ctx context.Context) error {
 	options := &meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground)}
-	err := persist(ctx, j.limits.Stop, func(ctx context.Context) error {
+	err := retry(ctx, j.limits.Stop, func(ctx context.Context) error {
 		err := j.call(j.batch, http.MethodDelete, "jobs").Name(j.name).Body(options).Do(ctx).Error()
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 		// An agent whose tasks have no secrets needs no right to Secrets.
 		err = j.call(j.core, http.MethodDelete, "secrets").Name(j.name).Do(ctx).Error()
-		if err != nil && passing(err) {
+		if err != nil && isTransient(err) {
 			return err
 		}
 		pods, err := j.pods(ctx)
@@ -117,21 +117,21 @@ func (j *Job) Delete(ctx context.Context) error {
 	return nil
 }
 
-// persist tries until the API server gives an answer that stands, or the limit has passed.
-func persist(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
+// retry tries until the API server gives an answer that stands, or the limit has passed.
+func retry(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for pace := newPace(); ; {
 		// A call is never cut short: it could take effect after the deletion that follows a cancel.
-		if err := try(context.WithoutCancel(ctx)); err == nil || !passing(err) || pace.Wait(waiting) != nil {
+		if err := try(context.WithoutCancel(ctx)); err == nil || !isTransient(err) || pace.Wait(waiting) != nil {
 			return err
 		}
 	}
 }
 
-// passing tells an outage from a refusal. A 401 passes when a token is renewed or its verifier is back.
+// isTransient tells an outage from a refusal. A 401 passes when a token is renewed or its verifier is back.
 // A quota answers 409 when two creations race for it, and 403 until other Jobs have made room.
-func passing(err error) bool {
+func isTransient(err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {
 		return true

@@ -96,7 +96,7 @@ func (f *follower) copyRest() {
 		if err == nil {
 			return
 		}
-		if !passing(err) || tries == lastLogTries || pace.Wait(f.life) != nil {
+		if !isTransient(err) || tries == lastLogTries || pace.Wait(f.life) != nil {
 			f.to.Note("cannot read the pod's log: " + err.Error())
 			return
 		}

@@ -40,8 +40,8 @@ func manifest(name string, work Work, restricted bool) (*batch.Job, *core.Secret
 		b.addVariable(variable, work.Env[variable])
 	}
 	b.addVariable("TEJUN_OUTPUT", core.TerminationMessagePathDefault)
-	container := core.Container{Name: containerName, Image: work.Task.Image, Command: b.words(work.Task.Command), Args: b.words(work.Task.Args)}
-	container.Env = b.env
+	command, args := b.words(work.Task.Command), b.words(work.Task.Args) // these may add variables
+	container := core.Container{Name: containerName, Image: work.Task.Image, Command: command, Args: args, Env: b.env}
 	if restricted { // elsewhere an image may need root
 		container.SecurityContext = &core.SecurityContext{
 			RunAsNonRoot:             new(true),
@@ -65,7 +65,9 @@ func manifest(name string, work Work, restricted bool) (*batch.Job, *core.Secret
 		PodReplacementPolicy:    new(batch.Failed),
 		TTLSecondsAfterFinished: new(int32(keepFinished / time.Second)),
 		Template: core.PodTemplateSpec{ObjectMeta: meta.ObjectMeta{Labels: object.Labels}, Spec: core.PodSpec{
-			RestartPolicy: core.RestartPolicyNever, ServiceAccountName: work.Task.ServiceAccount, Containers: []core.Container{container},
+			RestartPolicy:      core.RestartPolicyNever,
+			ServiceAccountName: work.Task.ServiceAccount,
+			Containers:         []core.Container{container},
 		}},
 	}}
 	if work.Timeout > 0 { // the agent keeps the timeout; this is for one that has died

@@ -46,9 +46,9 @@ func (j *Job) Run(ctx context.Context, work Work, to Recorder) Outcome {
 	if err != nil {
 		return Outcome{Failure: fmt.Errorf("cannot make %s: %w", j, err)}
 	}
-	if err := persist(ctx, patience, func(ctx context.Context) error { return j.create(ctx, j.batch, "jobs", job) }); err != nil {
+	if err := retry(ctx, patience, func(ctx context.Context) error { return j.create(ctx, j.batch, "jobs", job) }); err != nil {
 		outcome := Outcome{Failure: fmt.Errorf("cannot make %s: %w", j, err)}
-		if left := j.Delete(context.WithoutCancel(ctx)); passing(err) { // a try whose reply was lost may have made it
+		if left := j.Delete(context.WithoutCancel(ctx)); isTransient(err) { // a try whose reply was lost may have made it
 			outcome.Left = left
 		}
 		return outcome
@@ -76,7 +76,7 @@ func (j *Job) Follow(ctx context.Context, work Work, from Progress, to Recorder)
 // An agent that may not read it takes it for one that does not.
 func (j *Job) isRestricted(ctx context.Context) (bool, error) {
 	var namespace core.Namespace
-	err := persist(ctx, patience, func(ctx context.Context) error {
+	err := retry(ctx, patience, func(ctx context.Context) error {
 		return j.core.Get().Resource("namespaces").Name(j.namespace).Timeout(callTimeout).Do(ctx).Into(&namespace)
 	})
 	if apierrors.IsForbidden(err) {
@@ -150,7 +150,7 @@ func (w *watch) look(ctx context.Context) status {
 	if err != nil {
 		// Whatever the error, the container runs on. An agent that was never able to look lacks a right.
 		const news = "cannot read the Job, and will try again"
-		return status{stuck: !w.seen && !passing(err), news: news + ": " + brief(err), cause: err.Error()}
+		return status{stuck: !w.seen && !isTransient(err), news: news + ": " + brief(err), cause: err.Error()}
 	}
 	w.seen, w.last = true, statusOf(&job, pods, w.pod, time.Now())
 	if w.pod == "" && w.last.pod != "" {
@@ -159,7 +159,7 @@ func (w *watch) look(ctx context.Context) status {
 	}
 	if !w.hasSecret && !w.last.started && w.last.failure == "" {
 		err := w.createSecret(ctx, &job)
-		if err != nil && !passing(err) {
+		if err != nil && !isTransient(err) {
 			return status{failure: "cannot make its Secret: " + err.Error()}
 		}
 		w.hasSecret = err == nil
