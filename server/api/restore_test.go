@@ -10,6 +10,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/cli/postgres"
 	"github.com/tejun-scheduler/tejun/internal/server/node"
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
+	"github.com/tejun-scheduler/tejun/internal/server/sso"
 	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -37,7 +38,10 @@ func wantRestores(t *testing.T, server *nodetest.Server, count string) {
 func TestServersDropWhatADatabaseHasLost(t *testing.T) {
 	t.Parallel()
 	database := testbed.Postgres(t)
-	first := nodetest.Start(t, node.Config{DatabaseURL: database.URL("postgres")})
+	issuer := startIssuer(t)
+	first := nodetest.Start(t, node.Config{
+		DatabaseURL: database.URL("postgres"), OIDC: sso.Config{Issuer: issuer.URL, Audience: "tejun"},
+	})
 	second := nodetest.Start(t, first.Config)
 	first.Define("jobs/j", `"description":"kept","noop":{}`)
 	reader := first.User("reader")
@@ -55,6 +59,7 @@ func TestServersDropWhatADatabaseHasLost(t *testing.T) {
 		untilStatus(server.Caller, "GET /v1/grants/lost", http.StatusNotFound)
 		server.Call("GET /v1/jobs/j", "").Want(http.StatusOK, "kept")
 		server.As(reader.Token).Call("GET /v1/jobs/j", "").Lacks("kept")
+		server.As(issuer.Sign()).Call(whoami, "").Want(http.StatusOK)
 	}
 	first.Define("jobs/j", `"description":"new","noop":{}`)
 	second.Call("GET /v1/jobs/j", "").Want(http.StatusOK, "new")

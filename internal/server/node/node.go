@@ -65,15 +65,20 @@ type Config struct {
 	Ready   func(url string) // called once calls are answered, with the URL that it listens on
 }
 
-// A node is the parts of a running server.
+// settings are what Run makes of a Config. They last as long as the process, through any number of nodes.
+type settings struct {
+	config  Config
+	log     *slog.Logger
+	master  secret.MasterKey
+	issuers sso.Issuers
+}
+
+// A node is the parts of a running server that stand on its database.
 type node struct {
-	config    Config
-	log       *slog.Logger
-	master    secret.MasterKey
+	settings
 	store     *store.Store
 	catalog   *catalog.Catalog
 	keyring   *secret.Keyring
-	issuers   sso.Issuers
 	scheduler *scheduler.Scheduler
 	services  *service.Services
 	api       *api.Server
@@ -86,7 +91,7 @@ type node struct {
 
 // Run serves until the context ends, then finishes the calls in hand and returns nil.
 func Run(ctx context.Context, config Config) error {
-	n := &node{config: config, log: cmp.Or(config.Logger, slog.Default())}
+	n := &node{settings: settings{config: config, log: cmp.Or(config.Logger, slog.Default())}}
 	master, err := secret.ParseMasterKey(config.MasterKey)
 	if err != nil {
 		return fmt.Errorf("TEJUN_MASTER_KEY %w", err)

@@ -54,7 +54,7 @@ func (r *renewing) run(ctx context.Context) {
 // successor tries to start a new node until one starts, or the context ends.
 func (n *node) successor(ctx context.Context, loss *store.Loss) *node {
 	for pace := (backoff.Pace{First: 100 * time.Millisecond, Longest: 5 * time.Second}); ; {
-		next := &node{config: n.config, log: n.log, master: n.master}
+		next := &node{settings: n.settings}
 		err := next.start(ctx, loss)
 		if err == nil {
 			return next
