@@ -79,7 +79,28 @@ func TestANeedFollowsTheLatestExecutionAcrossServersAndTeams(t *testing.T) {
 	if len(got) != 1 || got[0].RunID != hidden || got[0].RequestID != accrual.Request {
 		t.Errorf("it was met by %+v", got)
 	}
-	ledger.Call(fmt.Sprint("GET /v1/requests/", waiter), "").Want(http.StatusOK, `"met":true`).Lacks("run_id", "request_id")
+	hides := func(reply nodetest.Reply) {
+		t.Helper()
+		reply.Want(http.StatusOK, `"met":true`).Lacks("run_id", "request_id")
+	}
+	address := fmt.Sprint("GET /v1/requests/", waiter)
+	hides(ledger.Call(address, ""))
+	hides(operate(ledger, waiter, "hold", ""))
+	operate(server.Caller, waiter, "resume", "").Want(http.StatusOK, "run_id")
+	agent.finish(0, agent.next())
+	for _, query := range []string{"?wait=1m", "", "/why"} {
+		hides(ledger.Call(address+query, ""))
+	}
+}
+
+func TestARunThatSucceededShowsItsRestartToItsSubmitter(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	run := submit(server.Caller, `{"job_set":"line"}`)
+	agent.finish(0, agent.next(agent.next()))
+	again := restart(server.Caller, run, `{"only":["b"]}`)
+	for _, query := range []string{"", "/why"} {
+		server.Call(fmt.Sprint("GET /v1/requests/", run, query), "").Want(http.StatusOK, fmt.Sprint(`"restarted_by":`, again))
+	}
 }
 
 func TestANeedForAStepOrAJobInAnUnfinishedRun(t *testing.T) {

@@ -119,4 +119,10 @@ func TestTakingOverANotificationBringsOnlyWhatMayBeRead(t *testing.T) {
 	if first := <-told; !strings.Contains(first, `"job":"own"`) || len(told) > 0 || deliveries("may not read") != 1 {
 		t.Errorf("the new author is told %s, and %d more", first, len(told))
 	}
+
+	author.Call("GET /v1/notifications/all/deliveries", "").Want(200, "cancelled")
+	s.Call("DELETE /v1/notifications/all", "").Want(204)
+	author.Define("notifications/all", fmt.Sprintf(sendsTo, receiver.URL))
+	author.Call("GET /v1/notifications/all/deliveries", "").Want(200).Lacks("cancelled") // those of a namesake
+	s.Call("GET /v1/notifications/all/deliveries", "").Want(200, "cancelled")
 }

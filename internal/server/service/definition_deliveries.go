@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
@@ -15,7 +16,8 @@ import (
 func (s *Definitions) Deliveries(
 	ctx context.Context, caller access.Caller, name string, paging wire.Paging,
 ) (page wire.Page[wire.Delivery], err error) {
-	if _, _, err := s.findFresh(ctx, caller, access.Read, spec.Ref{Kind: spec.Notifications, Name: name}); err != nil {
+	_, entry, err := s.findFresh(ctx, caller, access.Read, spec.Ref{Kind: spec.Notifications, Name: name})
+	if err != nil {
 		return page, err
 	}
 	before, err := cursorBefore(paging)
@@ -23,6 +25,7 @@ func (s *Definitions) Deliveries(
 		return page, err
 	}
 	deliveries, err := s.store.Deliveries(ctx, name, before, pageSize(paging)+1)
+	deliveries = slices.DeleteFunc(deliveries, func(d store.Delivery) bool { return !s.maySeePast(caller, entry, d.CreatedAt) })
 	cursor := func(d store.Delivery) string { return strconv.FormatInt(d.ID, 10) }
 	return pageOf(deliveries, pageSize(paging), cursor, showDelivery), err
 }

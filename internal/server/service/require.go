@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/server/catalog"
@@ -13,6 +14,12 @@ import (
 // refuses, so that a grant works everywhere as soon as it is saved.
 func (s *core) allows(caller access.Caller, privilege string, object access.Object) bool {
 	return s.catalog.Current().Policy().Allows(caller, privilege, object)
+}
+
+// maySeePast reports whether one who may read a definition may see what happened under its name at some time. What is
+// older than the definition belongs to an earlier one of that name, which may have been in another category.
+func (s *core) maySeePast(caller access.Caller, entry *catalog.Entry, at time.Time) bool {
+	return !at.Before(entry.CreatedAt) || s.allows(caller, access.Read, access.Object{Kind: entry.Kind, Name: entry.Name})
 }
 
 // require returns nil if the caller has a privilege on an object. Otherwise it audits the denial,

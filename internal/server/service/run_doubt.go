@@ -3,11 +3,9 @@ package service
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
-	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -41,11 +39,10 @@ func (s *Runs) ConfirmAgentStopped(ctx context.Context, caller access.Caller, ag
 		}
 		ids = append(ids, attempt.Request)
 	}
-	confirmed, err := s.store.RequestsByID(ctx, ids)
+	confirmed, err := s.ReadableByID(ctx, caller, ids)
 	if err != nil {
 		return page, err
 	}
-	confirmed = slices.DeleteFunc(confirmed, func(r store.StoredRequest) bool { return !s.MayRead(caller, r.Header, r.Category) })
 	page.Items, err = s.Show(ctx, caller, confirmed)
 	return page, err
 }

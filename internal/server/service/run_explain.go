@@ -21,7 +21,8 @@ func (s *Runs) Explain(ctx context.Context, caller access.Caller, id int64) (exp
 		return explanation, err
 	}
 	if request.State == spec.Succeeded {
-		return wire.Explanation{Request: request.Request(request.Run, request.Header, request.Input), Causes: []wire.Request{}}, nil
+		shown, err := s.ShowOne(ctx, caller, request)
+		return wire.Explanation{Request: shown, Causes: []wire.Request{}}, err
 	}
 	var run *engine.Run
 	if checkAgain(request, wire.Restart, wire.Options{}) == nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -54,11 +55,9 @@ func (s *Runs) readableLockUsers(ctx context.Context, caller access.Caller, clai
 	for i, claim := range claims {
 		ids[i] = claim.Request
 	}
-	found, err := s.store.RequestsByID(ctx, ids)
-	found = slices.DeleteFunc(found, func(r store.StoredRequest) bool {
-		return r.Claim() == nil || !s.MayRead(caller, r.Header, r.Category)
-	})
-	slices.SortFunc(found, func(a, b store.StoredRequest) int { return int(a.Claim().Arrival - b.Claim().Arrival) })
+	found, err := s.ReadableByID(ctx, caller, ids)
+	found = slices.DeleteFunc(found, func(r store.StoredRequest) bool { return r.Claim() == nil })
+	slices.SortFunc(found, func(a, b store.StoredRequest) int { return cmp.Compare(a.Claim().Arrival, b.Claim().Arrival) })
 	return found, err
 }
 

@@ -48,22 +48,31 @@ func (s *Runs) hideNeededRuns(ctx context.Context, caller access.Caller, shown [
 			}
 		}
 	}
-	if len(ids) == 0 || s.allows(caller, access.Read, access.Object{}) {
+	if len(ids) == 0 || s.readsAllRuns(caller) {
 		return nil
 	}
-	roots, err := s.store.RequestsByID(ctx, ids)
+	roots, err := s.ReadableByID(ctx, caller, ids)
 	readable := map[int64]bool{}
 	for _, root := range roots {
-		readable[root.ID] = s.MayRead(caller, root.Header, root.Category)
+		readable[root.ID] = true
 	}
 	for i := range shown {
-		for j := range shown[i].Needs {
-			if need := &shown[i].Needs[j]; !readable[need.RunID] {
-				need.RunID, need.RequestID = 0, 0
+		needs := slices.Clone(shown[i].Needs) // the scheduler's copy of a run is shared
+		for j := range needs {
+			if !readable[needs[j].RunID] {
+				needs[j].RunID, needs[j].RequestID = 0, 0
 			}
 		}
+		shown[i].Needs = needs
 	}
 	return err
+}
+
+// withoutHiddenRuns is hideNeededRuns for a request that comes from the scheduler, and so has not been through Show.
+func (s *Runs) withoutHiddenRuns(ctx context.Context, caller access.Caller, request wire.Request) (wire.Request, error) {
+	shown := []wire.Request{request}
+	err := s.hideNeededRuns(ctx, caller, shown)
+	return shown[0], err
 }
 
 // explainedNeeds bounds the queries that showing a page of requests takes.
@@ -89,7 +98,7 @@ func (s *Runs) explainNeeds(ctx context.Context, caller access.Caller, stored []
 		case outcome.Unknown:
 		case outcome.Run.ID == 0:
 			request.SetReason(reason.NotRunYet.With(request.Why))
-		case !s.MayRead(caller, &engine.Header{Runnable: outcome.Run.Runnable, User: outcome.Run.User}, outcome.Run.Category):
+		case !s.mayReadOutcome(caller, outcome.Run):
 		case outcome.State == "":
 			request.SetReason(reason.NotReachedIn.With(request.Why, run, outcome.SetState))
 		default:

@@ -62,7 +62,10 @@ func (s *Runs) Operate(ctx context.Context, caller access.Caller, id int64, oper
 	if problem := wire.RefusalWith(err, http.StatusForbidden); problem != nil {
 		return step, s.deny(ctx, caller, string(operation), request.Header.Runnable.Ref().String(), problem)
 	}
-	return step, err
+	if err != nil {
+		return step, err
+	}
+	return s.withoutHiddenRuns(ctx, caller, step)
 }
 
 func decidesApproval(operation wire.Operation) bool {

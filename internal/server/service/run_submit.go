@@ -47,7 +47,7 @@ func (s *Runs) startOnce(ctx context.Context, caller access.Caller, key string, 
 		roots, err = s.start(ctx, admitted)
 	}
 	if err == nil {
-		return roots[0], nil
+		return s.withoutHiddenRuns(ctx, caller, roots[0])
 	}
 	if key != "" { // the same call may have come in beside this one
 		if first, found, err := s.runOfKey(ctx, caller, key, fingerprint); found {

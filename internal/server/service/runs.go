@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
@@ -12,6 +13,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/internal/server/trigger"
 	"github.com/tejun-scheduler/tejun/server/reason"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -41,9 +43,25 @@ func (s *Runs) MayRead(caller access.Caller, header *engine.Header, category str
 	return submitted(caller, header) || s.allows(caller, access.Read, runObject(header, category))
 }
 
+func (s *Runs) readsAllRuns(caller access.Caller) bool {
+	return s.allows(caller, access.Read, access.Object{Kind: spec.Jobs}) &&
+		s.allows(caller, access.Read, access.Object{Kind: spec.JobSets})
+}
+
+// mayReadOutcome is MayRead for the run of an outcome, which retention may have deleted.
+func (s *Runs) mayReadOutcome(caller access.Caller, run store.OutcomeRun) bool {
+	return s.MayRead(caller, &engine.Header{Runnable: run.Runnable, User: run.User}, run.Category)
+}
+
 // Find returns a request that the caller may read.
 func (s *Runs) Find(ctx context.Context, caller access.Caller, id int64) (*store.StoredRequest, error) {
 	return s.findBy(ctx, caller, id, s.store.Request)
+}
+
+// ReadableByID returns those of some requests that the caller may read, in order of id. It audits nothing.
+func (s *Runs) ReadableByID(ctx context.Context, caller access.Caller, ids []int64) ([]store.StoredRequest, error) {
+	found, err := s.store.RequestsByID(ctx, ids)
+	return slices.DeleteFunc(found, func(r store.StoredRequest) bool { return !s.MayRead(caller, r.Header, r.Category) }), err
 }
 
 type requestReader func(ctx context.Context, id int64) (*store.StoredRequest, error)
@@ -74,8 +92,9 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 		defer stop()
 	}
 	for deadline := time.Now().Add(wait); ; {
-		if root, found := s.scheduler.Succeeded(id); found && submitted(caller, root.Header) {
-			return root.Request, nil
+		// The scheduler's copy serves only a wait: it is the run as it ended, so it knows of no later restart.
+		if root, found := s.scheduler.Succeeded(id); found && wait > 0 && submitted(caller, root.Header) {
+			return s.withoutHiddenRuns(ctx, caller, root.Request)
 		}
 		found, err := s.Find(ctx, caller, id)
 		if err != nil {
@@ -86,8 +105,7 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 			if err := s.Inherit(ctx, found.Record); err != nil {
 				return wire.Request{}, err
 			}
-			shown, err := s.Show(ctx, caller, []store.StoredRequest{*found})
-			return shown[0], err
+			return s.ShowOne(ctx, caller, found)
 		}
 		select {
 		case <-ctx.Done():
@@ -152,6 +170,13 @@ func (s *Runs) Show(ctx context.Context, caller access.Caller, stored []store.St
 	return shown, s.nameRivals(ctx, caller, shown, rivals)
 }
 
+// ShowOne is Show for one request.
+func (s *Runs) ShowOne(ctx context.Context, caller access.Caller, stored *store.StoredRequest) (wire.Request, error) {
+	shown, err := s.Show(ctx, caller, []store.StoredRequest{*stored})
+	return shown[0], err
+}
+
+// namedRivals is how many of the runs in a lock's way a reason lists.
 const namedRivals = 5
 
 func (s *Runs) nameRivals(ctx context.Context, caller access.Caller, shown []wire.Request, rivals map[int][]int64) error {
@@ -159,12 +184,10 @@ func (s *Runs) nameRivals(ctx context.Context, caller access.Caller, shown []wir
 	for _, runs := range rivals {
 		ids = append(ids, runs...)
 	}
-	roots, err := s.store.RequestsByID(ctx, ids)
+	roots, err := s.ReadableByID(ctx, caller, ids)
 	names := map[int64]*reason.Reason{}
 	for _, root := range roots {
-		if s.MayRead(caller, root.Header, root.Category) {
-			names[root.ID] = reason.NamedRun.With(root.ID, root.Header.Runnable.Ref().Name)
-		}
+		names[root.ID] = reason.NamedRun.With(root.ID, root.Header.Runnable.Ref().Name)
 	}
 	for i, runs := range rivals {
 		var listed *reason.Reason

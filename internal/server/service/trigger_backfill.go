@@ -47,7 +47,7 @@ func (s *Triggers) Backfill(
 	missing, leftOut, err := s.dispatcher.Backfill(ctx, view, entry, compiled, trigger.BackfillCall{
 		Backfill: request, User: caller.User,
 		Key:     hex.EncodeToString(s.keyring.Digest([]byte(caller.User + " " + cmp.Or(key, rand.Text())))[:16]),
-		MayRead: func(run store.OutcomeRun) bool { return s.mayReadRun(caller, run) },
+		MayRead: func(run store.OutcomeRun) bool { return s.runs.mayReadOutcome(caller, run) },
 		Audit: func(tx *store.Tx, queued int) error {
 			return auditTrigger(ctx, tx, caller, "backfill", entry, "%d times %s", queued, describeBackfill(request))
 		},

@@ -37,11 +37,10 @@ func (s *Triggers) Order(ctx context.Context, caller access.Caller, name string,
 	if err != nil {
 		return page, err
 	}
-	roots, err := s.store.RequestsByID(ctx, ids)
+	roots, err := s.runs.ReadableByID(ctx, caller, ids)
 	if err != nil {
 		return page, err
 	}
-	roots = slices.DeleteFunc(roots, func(r store.StoredRequest) bool { return !s.runs.MayRead(caller, r.Header, r.Category) })
 	slices.SortFunc(roots, func(a, b store.StoredRequest) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
 	page.Items, err = s.runs.Show(ctx, caller, roots)
 	return page, err

@@ -124,16 +124,11 @@ func (s *Triggers) statusesOf(ctx context.Context, caller access.Caller, entries
 		err = s.hideFollowedRuns(ctx, caller, latest)
 	}
 	for _, f := range latest {
-		if at := place[f.Trigger]; s.maySeeFiring(caller, entries[at], f) {
+		if at := place[f.Trigger]; s.maySeePast(caller, entries[at], f.At) {
 			statuses[at].LastFiring = &f.Firing
 		}
 	}
 	return statuses, err
-}
-
-// maySeeFiring keeps the firings of an earlier trigger of the same name from one who reads this one only by its category.
-func (s *Triggers) maySeeFiring(caller access.Caller, entry *catalog.Entry, f store.Firing) bool {
-	return !f.At.Before(entry.CreatedAt) || s.allows(caller, access.Read, access.Object{Kind: spec.Triggers, Name: entry.Name})
 }
 
 // Firings lists a trigger's firings, newest first.
@@ -152,7 +147,7 @@ func (s *Triggers) Firings(
 	if err == nil {
 		err = s.hideFollowedRuns(ctx, caller, firings)
 	}
-	firings = slices.DeleteFunc(firings, func(f store.Firing) bool { return !s.maySeeFiring(caller, entry, f) })
+	firings = slices.DeleteFunc(firings, func(f store.Firing) bool { return !s.maySeePast(caller, entry, f.At) })
 	cursor := func(f store.Firing) string { return strconv.FormatInt(f.ID, 10) }
 	return pageOf(firings, pageSize(paging), cursor, func(f store.Firing) wire.Firing { return f.Firing }), err
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/server/service"
-	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -33,14 +32,14 @@ func (r *Reader) Subject(ctx context.Context, caller access.Caller, id int64, pa
 		if err != nil {
 			return subject, err
 		}
-		shown, err := r.services.Runs.Show(ctx, caller, []store.StoredRequest{*stored})
+		shown, err := r.services.Runs.ShowOne(ctx, caller, stored)
 		if err != nil {
 			return subject, err
 		}
 		if stored.Invites(wire.Resume) {
-			subject.Halted = &shown[0]
+			subject.Halted = &shown
 		}
-		subject.Root, above = shown[0], stored.Parent
+		subject.Root, above = shown, stored.Parent
 	}
 	return subject, nil
 }
