@@ -118,6 +118,15 @@ func TestAFreezeShowsOnEveryPageAndKeepsWorkBackUntilItIsThawed(t *testing.T) {
 	}
 	signedIn(s.User("other", "read on category/hr")).get("/").want(http.StatusOK).lacks("the rates are")
 	signedIn(s.User("viewer", "read on *")).get("/freezes").want(http.StatusOK, "the rates are").lacks("/thaw", `id="freeze"`)
+	newVisitor(t, s.URL).get("/sign-in").want(http.StatusOK).lacks("the rates are")
+	signedIn(operator).post("/freeze", url.Values{"until": {"soon"}}).want(http.StatusUnprocessableEntity, "Until: ")
+
+	// The operator sees only the part of this one that they could thaw.
+	wider := nodetest.Read[wire.Freeze](s.Call("POST /v1/freezes", `{"on":["category/payments","category/hr"]}`))
+	thawWider := fmt.Sprintf("/freezes/%d/thaw", wider.ID)
+	signedIn(operator).get("/freezes").want(http.StatusOK, "/thaw").lacks(thawWider, "category/hr")
+	signedIn(operator).get(thawWider).want(http.StatusOK).lacks(`id="confirm"`)
+	signedIn(s.Caller).post(thawWider, nil).at("/freezes")
 
 	b.click(".frozen a")
 	b.click(`[href$="/thaw"]`)
@@ -142,4 +151,39 @@ func TestTheReportListsAFailureAndKeepsTextAsTextInItsDownload(t *testing.T) {
 	}
 	signedIn(s.User("other", "read on category/hr")).get("/report"+dates).want(http.StatusOK, "No runs").lacks("ledger")
 	admin.get("/report?from=2026-04-02&to=2026-04-01").want(http.StatusUnprocessableEntity, "a report covers")
+}
+
+func TestAnOperatorCanForceWhatHasRunForItsDate(t *testing.T) {
+	s := startSite(t)
+	s.Define("jobs/pay", `"category":"payments","noop":{},"once_per_business_date":true`)
+	s.Define("jobs/plain", `"noop":{}`)
+	s.Define("job-sets/night", `"category":"night","mode":"serial","steps":[{"id":"pay","job":"pay"}]`)
+	paid := start(s.Caller, `{"job":"pay"}`)
+	reach(s.Caller, paid, "", spec.Succeeded)
+	night := start(s.Caller, `{"job_set":"night"}`)
+	reach(s.Caller, night, "pay", spec.Aborted)
+	nodetest.Read[wire.Request](s.Call(fmt.Sprintf("GET /v1/requests/%d?wait=1m", night), ""))
+
+	const box = `id="force"`
+	forced := url.Values{"force": {"on"}}
+	other := signedIn(s.User("other", "execute,operate on category/night"))
+	other.get(runPage(night) + "/restart").want(http.StatusOK).lacks(box)
+	other.post(runPage(night)+"/restart", forced).want(http.StatusForbidden, "jobs/pay")
+
+	admin := signedIn(s.Caller)
+	admin.get("/definitions/jobs/plain/submit").want(http.StatusOK).lacks(box)
+	for _, form := range []string{"/definitions/jobs/pay/submit", runPage(paid) + "/resubmit", runPage(paid) + "/rerun"} {
+		admin.post(form, nil).want(http.StatusConflict, "has started already", box)
+		var id int64
+		_, err := fmt.Sscanf(admin.post(form, forced).want(http.StatusOK).path, "/runs/%d", &id)
+		must(t, err)
+		reach(s.Caller, id, "", spec.Succeeded)
+	}
+
+	b := startBrowser(t)
+	b.open(signInLink(s.Caller, runPage(night)+"/restart"))
+	b.click("#force")
+	b.sees("#will-run", "pay")
+	b.click("#confirm")
+	b.sees("#state", "Succeeded")
 }

@@ -1,39 +1,28 @@
 package console
 
-import (
-	"net/http"
-
-	"github.com/tejun-scheduler/tejun/server/wire"
-)
+import "github.com/tejun-scheduler/tejun/server/wire"
 
 // bannersShown leaves the page itself in view, however many freezes hold.
 const bannersShown = 3
 
-// readFreezes finds what the page's banner tells of.
-func (v *visit) readFreezes() error {
-	if v.Request.Method != http.MethodGet {
+// bannerFreezes are those that every page tells of, and one more if there are more. Their own page needs no banner.
+func (v *visit) bannerFreezes() []wire.Freeze {
+	if v.caller.User == "" || v.FullPath() == "/freezes" {
 		return nil
 	}
-	page, err := v.services.Freezes.List(v.ctx, v.caller, wire.Paging{Limit: bannersShown + 1})
-	v.freezes = page.Items
-	return err
+	return v.services.Freezes.Current(v.caller, bannersShown+1)
 }
 
 func listFreezes(v *visit) error {
-	page, err := v.services.Freezes.List(v.ctx, v.caller, v.paging())
+	page, err := v.services.Freezes.Offers(v.ctx, v.caller, v.paging())
 	if err != nil {
 		return err
 	}
-	v.freezes = nil // the page says it all
 	return v.show(freezesPage(v, page))
 }
 
 func freeze(v *visit) error {
 	request := wire.FreezeRequest{On: v.items("on"), Reason: v.field("reason"), Until: v.instant("until")}
-	if _, err := request.Until.Parse(); request.Until != "" && err != nil {
-		problem := wire.Invalidf("until", "%s", v.T("is not a time"))
-		return v.showRefusal(problem, freezePage(v, problem))
-	}
 	_, err := v.services.Freezes.Freeze(v.ctx, v.caller, request)
 	if problem := wire.Refusal(err); problem != nil {
 		return v.showRefusal(problem, freezePage(v, problem))
@@ -44,21 +33,11 @@ func freeze(v *visit) error {
 }
 
 func confirmThaw(v *visit) error {
-	for paging := (wire.Paging{}); ; {
-		page, err := v.services.Freezes.List(v.ctx, v.caller, paging)
-		if err != nil {
-			return err
-		}
-		for _, f := range page.Items {
-			if f.ID != 0 && digits(f.ID) == v.Param("id") {
-				return v.show(thawPage(v, f))
-			}
-		}
-		if page.NextCursor == "" {
-			return wire.NotFound("freeze", clip(v.Param("id"), lineLength))
-		}
-		paging.Cursor = page.NextCursor
+	f, err := v.services.Freezes.Offer(v.ctx, v.caller, v.Param("id"))
+	if err != nil {
+		return err
 	}
+	return v.show(thawPage(v, f))
 }
 
 func thaw(v *visit) error {

@@ -227,7 +227,7 @@ func layout(v *visit, f frame) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = freezeBanner(v).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = freezeBanner(v, v.bannerFreezes()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/server/service"
@@ -19,9 +20,10 @@ const pathsListed = 200
 // A confirmation is what an operator sees before an operation.
 type confirmation struct {
 	view.Subject
-	operation wire.Operation
-	options   wire.Options
-	problem   *wire.Problem
+	operation   wire.Operation
+	options     wire.Options
+	problem     *wire.Problem
+	offersForce bool
 
 	parameters []service.OpenParameter // that a restart or a retry can give other values; each default is the present value
 	skipEffect wire.Effect
@@ -48,7 +50,7 @@ func (c confirmation) idle() bool {
 func (c confirmation) promise() string {
 	said := c.effect()
 	if o := c.options; c.operation == wire.Restart {
-		said = fmt.Sprintf("%q", []any{o.From, o.Skip, o.Only, o.Release, o.Definitions, o.Values, o.ListValues})
+		said = fmt.Sprintf("%q", []any{o.From, o.Skip, o.Only, o.Release, o.Definitions, o.Values, o.ListValues, strconv.FormatBool(o.Force)})
 	}
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(said)))
 }
@@ -104,6 +106,7 @@ func (v *visit) confirmation(operation wire.Operation) (c confirmation, err erro
 	c = confirmation{operation: operation, options: wire.Options{
 		Reason: v.field("reason"), Path: v.field("path"), From: v.field("from"), Definitions: v.field("definitions"),
 		Skip: slices.Concat(v.items("skip"), v.items("skip_paths")), Only: v.items("only"), Release: v.items("release"),
+		Force: v.field("force") != "",
 	}}
 	if !slices.Contains([]string{"", "pinned", "current"}, c.options.Definitions) {
 		return c, wire.Invalidf("definitions", "is not one of pinned, current")
@@ -124,6 +127,12 @@ func confirmOperation(v *visit, operation wire.Operation) error {
 
 func (v *visit) showConfirmation(c confirmation) (err error) {
 	refusal := c.problem
+	if c.offered() && c.operation.StartsRun() {
+		c.offersForce, err = v.services.Runs.OffersForce(v.ctx, v.caller, c.Ref())
+		if err != nil {
+			return err
+		}
+	}
 	switch {
 	case !c.offered():
 	case c.operation == wire.Skip:

@@ -10,9 +10,10 @@ import (
 )
 
 type submitForm struct {
-	ref        spec.Ref
-	parameters []service.OpenParameter
-	problem    *wire.Problem
+	ref         spec.Ref
+	parameters  []service.OpenParameter
+	problem     *wire.Problem
+	offersForce bool
 }
 
 func (v *visit) submitForm() (form submitForm, err error) {
@@ -32,13 +33,17 @@ func showSubmitForm(v *visit, problem *wire.Problem) error {
 		return err
 	}
 	form.problem = problem
+	form.offersForce, err = v.services.Runs.OffersForce(v.ctx, v.caller, form.ref)
+	if err != nil {
+		return err
+	}
 	return v.showRefusal(problem, submitPage(v, form))
 }
 
 func (v *visit) submission(form submitForm) (s wire.Submission, err error) {
 	s = wire.Submission{
 		Name: v.field("name"), BusinessDate: v.field("business_date"), StartAt: v.instant("start_at"),
-		InputList: v.items("input_list"), Hold: v.field("hold") != "",
+		InputList: v.items("input_list"), Hold: v.field("hold") != "", Force: v.field("force") != "",
 		Inputs: spec.Inputs{Targets: v.items("targets")},
 	}
 	if form.ref.Kind == spec.Jobs {

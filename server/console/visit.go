@@ -30,10 +30,9 @@ const (
 type visit struct {
 	*gin.Context
 	*Console
-	ctx     context.Context
-	caller  access.Caller // zero on a page that needs no sign-in
-	now     time.Time
-	freezes []wire.Freeze // the first of those that hold
+	ctx    context.Context
+	caller access.Caller // zero on a page that needs no sign-in
+	now    time.Time
 	preferences
 }
 
@@ -78,9 +77,6 @@ func (c *Console) private(page func(*visit) error) gin.HandlerFunc {
 			return err
 		}
 		defer leave()
-		if err := v.readFreezes(); err != nil {
-			return err
-		}
 		return page(v)
 	})
 }

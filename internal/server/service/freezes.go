@@ -1,11 +1,9 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,7 +33,10 @@ func (s *Freezes) Freeze(ctx context.Context, caller access.Caller, request wire
 	if err := checkLength("reason", request.Reason, maxReasonBytes); err != nil {
 		return wire.Freeze{}, err
 	}
-	until, _ := request.Until.Parse() // decoding has checked it
+	until, err := request.Until.Parse()
+	if err != nil {
+		return wire.Freeze{}, wire.Invalidf("until", "%v", err)
+	}
 	asked := freeze.Freeze{
 		Span: freeze.Span{From: s.store.Now().UTC().Truncate(time.Microsecond), Until: until.UTC().Truncate(time.Microsecond)},
 		On:   freeze.OrEverything(request.On), Reason: request.Reason, By: caller.User,
@@ -46,7 +47,7 @@ func (s *Freezes) Freeze(ctx context.Context, caller access.Caller, request wire
 	if err := s.checkSelected(ctx, caller, asked.On); err != nil {
 		return wire.Freeze{}, err
 	}
-	err := s.store.InTx(ctx, func(tx *store.Tx) error { return addFreeze(ctx, tx, &asked) })
+	err = s.store.InTx(ctx, func(tx *store.Tx) error { return addFreeze(ctx, tx, &asked) })
 	if err != nil {
 		return wire.Freeze{}, err
 	}
@@ -120,17 +121,17 @@ func freezeRecord(actor, action string, f *freeze.Freeze) wire.AuditRecord {
 
 // Thaw ends a freeze. Holds stay as they are.
 func (s *Freezes) Thaw(ctx context.Context, caller access.Caller, id string) error {
-	view, active, err := s.active(ctx)
+	f, err := s.findFreeze(ctx, caller, access.Operate, id)
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(active, func(f *freeze.Freeze) bool { return f.Window == "" && strconv.FormatInt(f.ID, 10) == id })
-	if at < 0 {
-		return wire.NotFound("freeze", id)
-	}
-	f := active[at]
-	if err := s.checkThaw(ctx, caller, view, f); err != nil {
-		return err
+	switch {
+	case s.mayThaw(caller, f):
+	case f.Restore:
+		return s.forbid(ctx, caller, access.Admin, access.Object{})
+	default:
+		problem := wire.Forbidden(caller.String(), access.Operate, fmt.Sprintf("all that freeze %d selects", f.ID))
+		return s.deny(ctx, caller, access.Operate, f.Object(), problem)
 	}
 	if f.Restore {
 		if err := s.scheduler.HoldRestoredRuns(ctx); err != nil {
@@ -155,81 +156,16 @@ func (s *Freezes) Thaw(ctx context.Context, caller access.Caller, id string) err
 	return err
 }
 
-func (s *Freezes) checkThaw(ctx context.Context, caller access.Caller, view catalog.View, f *freeze.Freeze) error {
-	if len(s.readable(caller, f.On)) == 0 {
-		return s.deny(ctx, caller, access.Operate, f.Object(), wire.NotFound("freeze", f.ID))
-	}
+func (s *Freezes) mayThaw(caller access.Caller, f *freeze.Freeze) bool {
 	if f.Restore {
-		return s.requireAdmin(ctx, caller)
+		return s.allows(caller, access.Admin, access.Object{})
 	}
-	for _, selector := range f.On {
-		if !s.allows(caller, access.Operate, selected(view, selector)) {
-			problem := wire.Forbidden(caller.String(), access.Operate, fmt.Sprintf("all that freeze %d selects", f.ID))
-			return s.deny(ctx, caller, access.Operate, selector, problem)
-		}
-	}
-	return nil
+	return f.Window == "" && !slices.ContainsFunc(f.On, func(selector string) bool {
+		return !s.allows(caller, access.Operate, selected(s.catalog.Current(), selector))
+	})
 }
 
 // MayFreeze is for choosing what to offer. It audits nothing.
 func (s *Freezes) MayFreeze(caller access.Caller) bool {
 	return s.catalog.Current().Policy().AllowsOnAnything(caller, access.Operate)
-}
-
-// MayThaw is for choosing what to offer. It goes by the selectors that the caller was shown.
-func (s *Freezes) MayThaw(caller access.Caller, f wire.Freeze) bool {
-	if f.Restore {
-		return s.allows(caller, access.Admin, access.Object{})
-	}
-	return f.ID != 0 && !slices.ContainsFunc(f.On, func(selector string) bool {
-		return !s.allows(caller, access.Operate, selected(s.catalog.Current(), selector))
-	})
-}
-
-// List lists the freezes that hold and the windows that are open, as far as the caller may see them.
-func (s *Freezes) List(ctx context.Context, caller access.Caller, paging wire.Paging) (wire.Page[wire.Freeze], error) {
-	_, active, err := s.active(ctx)
-	if err != nil {
-		return wire.Page[wire.Freeze]{}, err
-	}
-	position := func(f *freeze.Freeze) string { return fmt.Sprintf("%30s", f.Key()) }
-	slices.SortFunc(active, func(a, b *freeze.Freeze) int { return cmp.Compare(position(a), position(b)) })
-	active = slices.DeleteFunc(active, func(f *freeze.Freeze) bool {
-		return position(f) <= fmt.Sprintf("%30s", paging.Cursor) || len(s.readable(caller, f.On)) == 0
-	})
-	return pageOf(active, pageSize(paging), (*freeze.Freeze).Key, func(f *freeze.Freeze) wire.Freeze { return s.show(caller, f) }), nil
-}
-
-// active returns the definitions and the freezes that hold, with all that any server has stored.
-func (s *Freezes) active(ctx context.Context) (catalog.View, []*freeze.Freeze, error) {
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
-		return view, nil, err
-	}
-	freezes, err := s.store.Runs().Freezes(ctx)
-	if err != nil {
-		return view, nil, err
-	}
-	return view, slices.Clone(freezes.Active(s.store.Now())), nil
-}
-
-// readable keeps the selectors that tell the caller no name which they may not know.
-func (s *Freezes) readable(caller access.Caller, on []string) []string {
-	return slices.DeleteFunc(slices.Clone(on), func(selector string) bool {
-		return !strings.HasSuffix(selector, freeze.Everything) && !s.allows(caller, access.Read, selected(s.catalog.Current(), selector))
-	})
-}
-
-func (s *Freezes) show(caller access.Caller, f *freeze.Freeze) wire.Freeze {
-	shown := wire.Freeze{
-		ID: f.ID, MaintenanceWindow: f.Window, On: s.readable(caller, f.On), Reason: f.Reason, Restore: f.Restore,
-		CreatedBy: f.By, CreatedAt: f.From, Until: f.Until,
-	}
-	if f.Window != "" {
-		shown.ID = 0
-	}
-	if f.Restore && !s.allows(caller, access.Admin, access.Object{}) {
-		shown.Reason = freeze.RestoreReason
-	}
-	return shown
 }

@@ -13,31 +13,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// requireForce asks for operate on what a caller forces, and on each definition below it that has
-// once_per_business_date: else a job set of one's own around another team's job would get past its rule.
-func (s *Runs) requireForce(ctx context.Context, caller access.Caller, forced access.Object, root spec.Ref, revision int64) error {
-	if err := s.requireOpenly(ctx, caller, access.Operate, forced); err != nil {
-		return err
-	}
-	tree, err := s.scheduler.Tree(ctx, revision, root)
-	if err != nil {
-		return err
-	}
-	pinned, err := s.catalog.At(ctx, revision)
-	if err != nil {
-		return err
-	}
-	for _, ref := range tree.Definitions() {
-		if flow, isFlow := pinned.Lookup(ref.Kind, ref.Name).(spec.Flow); !isFlow || !flow.Options().OncePerBusinessDate {
-			continue
-		}
-		if err := s.requireOpenly(ctx, caller, access.Operate, s.catalog.Current().Object(ref.Kind, ref.Name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // hideNeededRuns takes out of some requests' needs the runs that the caller may not read.
 func (s *Runs) hideNeededRuns(ctx context.Context, caller access.Caller, shown []wire.Request) error {
 	var ids []int64
