@@ -88,25 +88,31 @@ func compare(b *testing.B, empty, full *rig, runs, stepsEach int) {
 }
 
 func timeOverview(b *testing.B, site *testbed.Site) {
+	browser := signIn(b, site)
+	for b.Loop() {
+		open(b, browser, site.URLs[0])
+	}
+}
+
+// signIn returns a client that has a session of the console.
+func signIn(b *testing.B, site *testbed.Site) *http.Client {
 	link, err := site.SignInLink(b.Context(), wire.SignInRequest{})
 	if err != nil {
 		b.Fatal(err)
 	}
 	jar, _ := cookiejar.New(nil)
 	browser := &http.Client{Jar: jar}
-	open := func(address string) string {
-		reply, err := browser.Get(address)
-		if err != nil || reply.StatusCode != http.StatusOK {
-			b.Fatal(reply, err)
-		}
-		defer reply.Body.Close()
-		_, _ = io.Copy(io.Discard, reply.Body)
-		return reply.Request.URL.String()
+	open(b, browser, link.URL)
+	return browser
+}
+
+func open(b *testing.B, browser *http.Client, address string) {
+	reply, err := browser.Get(address)
+	if err != nil || reply.StatusCode != http.StatusOK {
+		b.Fatal(reply, err)
 	}
-	overview := open(link.URL)
-	for b.Loop() {
-		open(overview)
-	}
+	defer reply.Body.Close()
+	_, _ = io.Copy(io.Discard, reply.Body)
 }
 
 func (r *rig) within(b *testing.B) *rig { return &rig{r.ClusterSite, b, r.user} }
