@@ -34,14 +34,6 @@ type Member struct {
 	Definition Definition
 }
 
-// Fault makes a fault in a definition one that names the definition. See Fault.Place.
-func (r Ref) Fault(fault Fault) Fault {
-	if in, _ := fault.Place(); in == (Ref{}) {
-		fault.Location = site{r, fault.Location}.String()
-	}
-	return fault
-}
-
 // ParseBundle reads a bundle, checks each definition as Parse does, and then checks them against each other.
 // What they name outside the bundle is taken on trust. See Fault.Place for the faults' locations.
 //
@@ -114,13 +106,13 @@ func (p *bundleParser) parseKind(kind Kind, definitions json.RawMessage) {
 		case !IsName(name):
 			p.name(kind.Plural(), name)
 		case seen[name]:
-			p.faults = append(p.faults, site{in: ref}.faultf("is given twice"))
+			p.faults = append(p.faults, place{in: ref}.faultf("is given twice"))
 		case isNull(raw): // it is left out, or is not known yet
 		default:
 			member, faults := parseMember(ref, raw, p.unknownIn[ref])
 			p.bundle.Members = append(p.bundle.Members, member)
 			for _, fault := range faults {
-				p.faults = append(p.faults, site{ref, fault.Location}.faultf("%s", fault.Message))
+				p.faults = append(p.faults, place{ref, fault.Location}.faultf("%s", fault.Message))
 			}
 		}
 		seen[name] = true

@@ -18,7 +18,8 @@ func Parse(kind Kind, raw []byte, unknown []string) (Definition, []Fault) {
 	def := kind.New()
 	c := &checker{unknown: newUnknowns(unknown)}
 	def.Metadata().unknown = c.unknown
-	if c.decode(raw, def); len(c.faults) > 0 {
+	c.decode(raw, def)
+	if len(c.faults) > 0 {
 		return def, c.faults
 	}
 	c.meta(def.Metadata())
@@ -94,5 +95,18 @@ func (c *checker) exactlyOne(at string, object any, names ...string) string {
 func (c *checker) forbid(at string, object any, message string, names ...string) {
 	for _, name := range given(object, names...) {
 		c.failf(Within(at, name), "%s", message)
+	}
+}
+
+// refuse records an error, if there is one.
+func (c *checker) refuse(at string, err error) {
+	if err != nil {
+		c.failf(at, "%v", err)
+	}
+}
+
+func (c *checker) failAll(faults []Fault) {
+	for _, fault := range faults {
+		c.failf(fault.Location, "%s", fault.Message)
 	}
 }

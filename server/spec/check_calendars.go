@@ -29,29 +29,33 @@ func CheckRunDays(root Ref, calendar string, defs Resolver) []Fault {
 	}
 	d := newDayChecker(defs)
 	d.visit(root, dayScope{calendar: calendar})
-	d.checkHolidays(site{in: root}, calendar)
+	d.checkHolidays(place{in: root}, calendar)
 	for ref, n := range d.nodes {
 		for _, reference := range n.references {
 			if reference.Kind == Calendars {
-				d.checkHolidays(site{ref, reference.Location}, reference.Name)
+				d.checkHolidays(place{ref, reference.Location}, reference.Name)
 			}
 		}
 	}
 	return d.faults
 }
 
-func (d *dayChecker) checkHolidays(at site, name string) {
+func (d *dayChecker) checkHolidays(at place, name string) {
 	calendar, found := d.defs.Lookup(Calendars, name).(*Calendar)
-	if name != "" && !found {
-		d.failf(at, "there is no calendar %s", name)
-	} else if found && calendar.CheckHolidays() != nil {
-		d.failf(at, "the calendar %s: %v", name, calendar.CheckHolidays())
+	if !found {
+		if name != "" {
+			d.failf(at, "there is no calendar %s", name)
+		}
+		return
+	}
+	if err := calendar.CheckHolidays(); err != nil {
+		d.failf(at, "%v", err)
 	}
 }
 
 func newDayChecker(defs Resolver) *dayChecker {
 	return &dayChecker{
-		builder:   builder{nesting: nesting{defs, map[Ref]*node{}}, reported: map[Fault]bool{}},
+		nesting:   newNesting(defs),
 		visited:   map[dayVisit]bool{},
 		calendars: map[string]*schedule.Calendar{},
 	}
@@ -60,7 +64,7 @@ func newDayChecker(defs Resolver) *dayChecker {
 // BearsOnDays reports whether saving a definition could give CheckDays or CheckNeedCycles anything to find:
 // it is a calendar, or it or something that it runs has a time, a day rule, a need or once_per_business_date.
 func BearsOnDays(ref Ref, defs Resolver) bool {
-	n := nesting{defs, map[Ref]*node{}}
+	n := newNesting(defs)
 	reached, seen := []Ref{ref}, map[Ref]bool{ref: true}
 	for i := 0; i < len(reached); i++ {
 		if hasDays(n.node(reached[i]).def) {
@@ -83,14 +87,15 @@ func hasDays(def Definition) bool {
 	case *Calendar:
 		return true
 	case *JobSet:
-		return slices.ContainsFunc(def.Steps, func(s JobSetStep) bool { return s.Timed() || len(s.RunOn)+len(s.SkipOn) > 0 })
+		return slices.ContainsFunc(def.Steps, func(s JobSetStep) bool { return s.Timed() || s.hasDayRules() })
 	default:
 		return len(NeedsOf(def)) > 0
 	}
 }
 
 type dayChecker struct {
-	builder
+	nesting
+	faultList
 	visited   map[dayVisit]bool
 	calendars map[string]*schedule.Calendar
 }
@@ -122,7 +127,7 @@ func (d *dayChecker) visit(ref Ref, scope dayScope) {
 	}
 	if set, isJobSet := n.def.(*JobSet); isJobSet {
 		for i := range set.Steps {
-			d.step(site{ref, ItemAt("steps", i)}, &set.Steps[i], set.unknown, scope)
+			d.step(place{ref, ItemAt("steps", i)}, &set.Steps[i], set.unknown, scope)
 		}
 	}
 	for _, reference := range n.references {
@@ -141,13 +146,14 @@ func (d *dayChecker) flow(ref Ref, flow Flow, scope dayScope) dayScope {
 		scope.calendar, scope.mayInherit = options.Calendar, options.Calendar == ""
 	}
 	if options.OncePerBusinessDate && scope.iteration != (Ref{}) {
-		d.failf(site{ref, "once_per_business_date"}, "cannot hold inside an iteration, and %s runs it once for each item", scope.iteration)
+		d.failf(place{ref, "once_per_business_date"},
+			"cannot hold inside an iteration, and %s runs it once for each item", scope.iteration)
 	}
-	d.times(site{in: ref}, &options.Timing, scope)
+	d.times(place{in: ref}, &options.Timing, scope)
 	return scope
 }
 
-func (d *dayChecker) step(at site, step *JobSetStep, unknown unknowns, scope dayScope) {
+func (d *dayChecker) step(at place, step *JobSetStep, unknown unknowns, scope dayScope) {
 	d.times(at, &step.Timing, scope)
 	for _, list := range []struct {
 		name  string
@@ -155,13 +161,13 @@ func (d *dayChecker) step(at site, step *JobSetStep, unknown unknowns, scope day
 	}{{"run_on", step.RunOn}, {"skip_on", step.SkipOn}} {
 		for i := range list.rules {
 			if ruleAt := ItemAt(Within(at.at, list.name), i); !unknown.touches(ruleAt) {
-				d.rule(site{at.in, ruleAt}, &list.rules[i], scope)
+				d.rule(place{at.in, ruleAt}, &list.rules[i], scope)
 			}
 		}
 	}
 }
 
-func (d *dayChecker) times(at site, t *Timing, scope dayScope) {
+func (d *dayChecker) times(at place, t *Timing, scope dayScope) {
 	calendar, found := d.defs.Lookup(Calendars, scope.calendar).(*Calendar)
 	if !found {
 		return
@@ -173,12 +179,12 @@ func (d *dayChecker) times(at site, t *Timing, scope dayScope) {
 			continue
 		}
 		if err := time.CheckStart(calendar.DayStart()); err != nil {
-			d.failf(site{at.in, Within(at.at, names[i])}, "in the calendar %s, %v", calendar.Name, err)
+			d.failf(place{at.in, Within(at.at, names[i])}, "in the calendar %s, %v", calendar.Name, err)
 		}
 	}
 }
 
-func (d *dayChecker) rule(at site, rule *DayRule, scope dayScope) {
+func (d *dayChecker) rule(at place, rule *DayRule, scope dayScope) {
 	counts := len(rule.BusinessDays) > 0
 	if counts && scope.calendar == "" && !scope.mayInherit {
 		d.failf(at, "business_days needs a calendar to count open days in: give the job set one")
@@ -213,25 +219,4 @@ func (d *dayChecker) openDays(name string) (*schedule.Calendar, bool) {
 		d.calendars[name] = calendar.Days()
 	}
 	return d.calendars[name], true
-}
-
-// CheckLockPools finds the locks of a job or a job set that do not suit the lock pool of their name.
-func CheckLockPools(flow Flow, defs Resolver) []Fault {
-	var c checker
-	for i, lock := range flow.Options().Locks {
-		if lock.Type != LockGlobal || !IsName(lock.Name) {
-			continue
-		}
-		at := ItemAt("locks", i)
-		switch pool, found := defs.Lookup(LockPools, lock.Name).(*LockPool); {
-		case !found && lock.Units > 0:
-			c.failf(at+".units", "there is no lock pool %s to take units of", lock.Name)
-		case !found || pool.unknown.hides(""):
-		case lock.Limit > 0:
-			c.failf(at+".limit", "%s is a lock pool, so its capacity is the limit", lock.Name)
-		case lock.Units > pool.Capacity && !pool.unknown.hides("capacity"):
-			c.failf(at+".units", "%d is more than the capacity of the lock pool %s, which is %d", lock.Units, lock.Name, pool.Capacity)
-		}
-	}
-	return c.faults
 }

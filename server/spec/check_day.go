@@ -45,7 +45,8 @@ func (c *checker) timing(at string, t *Timing) {
 		opens, _ := t.NotBefore.Parse()
 		closes, _ := t.NotAfter.Parse()
 		if closes.NeverAfter(opens) {
-			c.failf(Within(at, "not_after"), "%s is not later than not_before, %s, so it could never start; 25:00 is 01:00 on the next day",
+			c.failf(Within(at, "not_after"),
+				"%s is not later than not_before, %s, so it could never start; 25:00 is 01:00 on the next day",
 				t.NotAfter, t.NotBefore)
 		}
 	}
@@ -97,13 +98,11 @@ func (w *MaintenanceWindow) check(c *checker) {
 	if length := w.Duration.Or(time.Hour); length == 0 || length > longestWindow {
 		c.failf("duration", "must be longer than zero, and at most 31d")
 	}
-	var faults scheduleFaults
-	zone, err := schedule.Zone(w.TimeZone)
-	faults.add("time_zone", err)
-	rule, err := schedule.ParseCron(w.Cron)
-	faults.add("cron", err)
-	c.failAll(faults)
-	if len(faults) == 0 {
+	zone, zoneErr := schedule.Zone(w.TimeZone)
+	c.refuse("time_zone", zoneErr)
+	rule, cronErr := schedule.ParseCron(w.Cron)
+	c.refuse("cron", cronErr)
+	if zoneErr == nil && cronErr == nil {
 		c.failAll(neverFires(&schedule.Schedule{Rule: rule, Zone: zone}, "cron", "matches no date%s, so the window never opens"))
 	}
 }

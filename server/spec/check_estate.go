@@ -53,14 +53,16 @@ func (g *Grant) check(c *checker) {
 		case "read_audit":
 			c.failf(ItemAt("privileges", i), `read_audit grants nothing without "*" in on, since the log is read whole`)
 		case "admin":
-			c.failf(ItemAt("privileges", i), `admin grants nothing without "*" in on; for some objects, list read, execute, operate, write and use`)
+			c.failf(ItemAt("privileges", i),
+				`admin grants nothing without "*" in on; for some objects, list read, execute, operate, write and use`)
 		}
 	}
 	c.grantSelectors(g.On)
 }
 
 func (c *checker) privilege(at, word string) {
-	if word == "" || word == "*" || word != strings.TrimSpace(word) || len(word) > maxNameLength || strings.ContainsFunc(word, unicode.IsControl) {
+	if word == "" || word == "*" || word != strings.TrimSpace(word) || len(word) > maxNameLength ||
+		strings.ContainsFunc(word, unicode.IsControl) {
 		c.failf(at, "%.80q is not a privilege: write read, execute, operate, write, use, admin, or a word of your own", word)
 	}
 }

@@ -77,7 +77,8 @@ func (c *checker) selectors(at string, selectors []string) {
 		case cut && kind == "category":
 			c.category(ItemAt(at, i), name)
 		case !cut || !Kind(kind).Known():
-			c.failf(ItemAt(at, i), "%.80q is not a selector: write *, jobs/*, targets/db1 or category/finance%s", selector, didYouMean(kind, selectorPrefixes))
+			c.failf(ItemAt(at, i), "%.80q is not a selector: write *, jobs/*, targets/db1 or category/finance%s",
+				selector, didYouMean(kind, selectorPrefixes))
 		case name != "*":
 			c.name(ItemAt(at, i), name)
 		}

@@ -10,7 +10,7 @@ import (
 // CheckNeedCycles finds needs, reached from some definitions, that wait for each other on one business date.
 // referrers lists the definitions that name one, and may list others. See Fault.Place for the fault's location.
 func CheckNeedCycles(from []Ref, defs Resolver, referrers func(Ref) []Ref) []Fault {
-	g := &needGraph{nesting: nesting{defs, map[Ref]*node{}}, referrers: referrers, orders: map[Ref]*stepOrder{}}
+	g := &needGraph{nesting: newNesting(defs), referrers: referrers, orders: map[Ref]*stepOrder{}}
 	var roots []milestone
 	for _, ref := range from {
 		roots = append(roots, milestone{stepRef{ref, whole}, true})
@@ -26,7 +26,7 @@ func CheckNeedCycles(from []Ref, defs Resolver, referrers func(Ref) []Ref) []Fau
 			if slices.Contains(g.targets(need.Need), loop[(i+1)%len(loop)]) {
 				names := g.names(slices.Concat(loop[i:], loop[:i]))
 				same := func(name string) string { return name }
-				return []Fault{site{waiter.in, need.Location}.faultf(
+				return []Fault{place{waiter.in, need.Location}.faultf(
 					"makes a cycle of needs, where each waits for the next: %s", describeLoop(names, same))}
 			}
 		}
@@ -196,7 +196,7 @@ func (g *needGraph) onlyCaller(ref Ref) (callers []milestone) {
 // ruledStep returns the step of a milestone if it has day rules, else nil.
 func (g *needGraph) ruledStep(m milestone) *JobSetStep {
 	set, isJobSet := g.node(m.in).def.(*JobSet)
-	if !isJobSet || m.step == whole || len(set.Steps[m.step].RunOn)+len(set.Steps[m.step].SkipOn) == 0 {
+	if !isJobSet || m.step == whole || !set.Steps[m.step].hasDayRules() {
 		return nil
 	}
 	return &set.Steps[m.step]

@@ -63,13 +63,6 @@ func (c *checker) declaration(d *declaration) {
 	}
 }
 
-// refuse records an error, if there is one.
-func (c *checker) refuse(at string, err error) {
-	if err != nil {
-		c.failf(at, "%v", err)
-	}
-}
-
 // A setting is one entry of values or of list_values.
 type setting struct {
 	name, at string

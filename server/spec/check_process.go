@@ -16,7 +16,8 @@ func (p *Process) check(c *checker, at string) {
 	c.outputRules(at+".warn_on_output", p.WarnOnOutput)
 	if p.Encoding != "" {
 		if _, err := FindEncoding(p.Encoding); err != nil {
-			c.failf(at+".encoding", "%.80q is not a known encoding: write one such as Shift_JIS, EUC-JP, GBK or windows-1252", p.Encoding)
+			c.failf(at+".encoding", "%.80q is not a known encoding: write one such as Shift_JIS, EUC-JP, GBK or windows-1252",
+				p.Encoding)
 		}
 	}
 	if len(p.WarningCodes)+len(p.FailureCodes) == 0 {

@@ -1,6 +1,9 @@
 package spec
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 func (c *checker) source(at string, s *Source, all declarations) {
 	switch c.exactlyOne(at, s, "inline", "sql", "credential", "properties", "check") {
@@ -18,7 +21,8 @@ func (c *checker) source(at string, s *Source, all declarations) {
 	case "credential":
 		c.sourceKeys(at+".credential.keys", s.Credential.Keys, all)
 		if c.exactlyOne(at+".credential", s.Credential, "name", "set") == "name" {
-			c.forbid(at+".credential", s.Credential, "belongs to a look-up by set, not to one by name", "targets", "containers", "scope")
+			c.forbid(at+".credential", s.Credential, "belongs to a look-up by set, not to one by name",
+				"targets", "containers", "scope")
 		}
 	}
 }
@@ -59,10 +63,5 @@ func (c *checker) sourceValues(at string, values map[string]string, lists map[st
 }
 
 func holdsText(texts []string) bool {
-	for _, text := range texts {
-		if text != "" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(texts, func(text string) bool { return text != "" })
 }

@@ -44,9 +44,7 @@ func (t *Trigger) check(c *checker) {
 	if t.Calendar == "" && c.known("calendar") {
 		c.forbid("", t, "needs a calendar, which says what days are closed", "on_closed_day")
 	}
-	var faults scheduleFaults
-	compiled := t.compile(time.Time{}, &faults)
-	c.failAll(faults)
+	compiled := t.compile(time.Time{}, c)
 	if t.EndAt != "" && compiled.End.Before(compiled.Start) {
 		c.failf("end_at", "is before start_at, so the trigger can never fire")
 	}
@@ -105,15 +103,13 @@ func (r *Repeat) check(c *checker) {
 }
 
 func (k *Calendar) check(c *checker) {
-	var faults scheduleFaults
-	k.compile(&faults)
+	k.compile(c)
 	_, err := schedule.Zone(k.TimeZone)
-	faults.add("time_zone", err)
+	c.refuse("time_zone", err)
 	if k.DayStartsAt != "" {
 		_, err = schedule.ParseDayStart(k.DayStartsAt)
-		faults.add("day_starts_at", err)
+		c.refuse("day_starts_at", err)
 	}
-	c.failAll(faults)
 }
 
 func (c *checker) noDayZero(at string, days []int) {
@@ -121,11 +117,5 @@ func (c *checker) noDayZero(at string, days []int) {
 		if day == 0 {
 			c.failf(ItemAt(at, i), "cannot be 0: the first is 1, and the last is -1")
 		}
-	}
-}
-
-func (c *checker) failAll(faults []Fault) {
-	for _, fault := range faults {
-		c.failf(fault.Location, "%s", fault.Message)
 	}
 }

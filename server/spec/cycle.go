@@ -1,34 +1,11 @@
 package spec
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 )
-
-// A site is a location in a definition.
-type site struct {
-	in Ref
-	at string
-}
-
-func (s site) String() string { return s.in.String() + ":" + s.at }
-
-func (s site) faultf(format string, args ...any) Fault {
-	return Fault{s.String(), fmt.Sprintf(format, args...)}
-}
-
-// Place splits the location of a fault in a tree, such as jobs/load:command.args[0], into the
-// definition and the location in it. For any other fault, the Ref is zero.
-func (f Fault) Place() (Ref, string) {
-	selector, at, _ := strings.Cut(f.Location, ":")
-	if kind, name, _ := strings.Cut(selector, "/"); Kind(kind).Known() && IsName(name) {
-		return Ref{Kind(kind), name}, at
-	}
-	return Ref{}, f.Location
-}
 
 // nests reports whether the other definition runs inside this one whatever its tasks say. A
 // subrequest does not, so a job may submit itself; the depth of that is limited as it runs.
@@ -39,6 +16,8 @@ type nesting struct {
 	defs  Resolver
 	nodes map[Ref]*node
 }
+
+func newNesting(defs Resolver) nesting { return nesting{defs, map[Ref]*node{}} }
 
 // A node is one definition of a tree.
 type node struct {
@@ -65,16 +44,16 @@ func (n nesting) node(ref Ref) *node {
 	return n.nodes[ref]
 }
 
-// order returns the definitions nested in some roots, each after those nested in it, or the site
+// order returns the definitions nested in some roots, each after those nested in it, or the place
 // and the description of a cycle.
-func (n nesting) order(roots []Ref) (order []Ref, at site, cycle string) {
+func (n nesting) order(roots []Ref) (order []Ref, at place, cycle string) {
 	order, loop := depthFirst(roots, func(ref Ref) []Ref { return n.node(ref).nested })
 	if loop == nil {
 		return order, at, ""
 	}
 	references := n.node(loop[0]).references
 	first := slices.IndexFunc(references, func(r Reference) bool { return r.nests() && r.Ref == loop[1%len(loop)] })
-	return nil, site{loop[0], references[first].Location}, "makes a cycle of nesting: " + describeLoop(loop, Ref.String)
+	return nil, place{loop[0], references[first].Location}, "makes a cycle of nesting: " + describeLoop(loop, Ref.String)
 }
 
 // CheckCycle refuses a definition that is nested in itself, at any depth. defs must hold the new
@@ -91,7 +70,7 @@ func CheckCycle(def Ref, defs Resolver) []Fault {
 
 // CheckCycles finds a cycle of nesting below any of some definitions. See Fault.Place for its location.
 func CheckCycles(roots []Ref, defs Resolver) []Fault {
-	_, at, cycle := nesting{defs, map[Ref]*node{}}.order(roots)
+	_, at, cycle := newNesting(defs).order(roots)
 	if cycle == "" {
 		return nil
 	}
@@ -142,5 +121,5 @@ func triggerCycle(from []Ref, triggers iter.Seq[*Trigger]) []Fault {
 		return nil
 	}
 	first := loop[slices.IndexFunc(loop, func(ref Ref) bool { return ref.Kind == Triggers })]
-	return []Fault{site{first, "after"}.faultf("makes a cycle that would never stop firing: %s", describeLoop(loop, Ref.String))}
+	return []Fault{place{first, "after"}.faultf("makes a cycle that would never stop firing: %s", describeLoop(loop, Ref.String))}
 }

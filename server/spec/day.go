@@ -49,6 +49,8 @@ func (r *DayRule) Compile(openIn *schedule.Calendar) schedule.DayRule {
 	}
 }
 
+func (s *JobSetStep) hasDayRules() bool { return len(s.RunOn)+len(s.SkipOn) > 0 }
+
 // DayRules compiles the step's run_on and skip_on. calendar gives a calendar by its name, and nil for none.
 func (s *JobSetStep) DayRules(calendar func(name string) *schedule.Calendar) schedule.DayRules {
 	compile := func(rules []DayRule) (compiled []schedule.DayRule) {

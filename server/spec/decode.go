@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,17 +64,16 @@ func (d *decoder) value(raw json.RawMessage, into reflect.Value, rules *attribut
 	}
 }
 
+// jsonTypes names a value that is no number by its first byte.
+var jsonTypes = map[byte]string{'"': "a string", '{': "an object", '[': "a list", 't': "a boolean", 'f': "a boolean", 'n': "null"}
+
 // expect reports whether a value starts with one of some bytes, and refuses it if not.
 func (d *decoder) expect(raw json.RawMessage, starts, noun string, at trail) bool {
 	first := raw[0]
 	if strings.IndexByte(starts, first) >= 0 {
 		return true
 	}
-	found, named := map[byte]string{'"': "a string", '{': "an object", '[': "a list", 't': "a boolean", 'f': "a boolean", 'n': "null"}[first]
-	if !named {
-		found = "a number"
-	}
-	d.failf(string(at), "must be %s, not %s", noun, found)
+	d.failf(string(at), "must be %s, not %s", noun, cmp.Or(jsonTypes[first], "a number"))
 	return false
 }
 

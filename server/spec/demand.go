@@ -8,9 +8,9 @@ import (
 // demands sum a definition up for whatever runs it.
 type demands struct {
 	own       declarations
-	uses      table[use, site]      // the names that it reads, and does not declare
-	needs     table[needKey, need]  // the values that it must be given
-	declared  table[string, access] // the names that it, or anything that it passes values to, declares
+	uses      table[use, place]                  // the names that it reads, and does not declare
+	required  table[requirementKey, requirement] // the values that it must be given
+	declared  table[string, access]              // the names that it, or anything that it passes values to, declares
 	receivers table[string, *table[limitsKey, receiver]]
 	typed     table[string, *Job] // the jobs that get its targets, by their target_types
 	open      bool                // a part is not known yet, so it may take any name
@@ -37,20 +37,20 @@ func (d *declaration) access() access {
 	return settable
 }
 
-// A need is a parameter that will not do unless it is given a value.
-type need struct {
+// A requirement is a parameter that will not do unless it is given a value.
+type requirement struct {
 	attribute string // values, or list_values
 	why       string // such as: is required by jobs/load
 }
 
-func (d *declaration) need(why string) need {
+func (d *declaration) requirement(why string) requirement {
 	if d.IsList() {
-		return need{"list_values", why}
+		return requirement{"list_values", why}
 	}
-	return need{"values", why}
+	return requirement{"values", why}
 }
 
-type needKey struct {
+type requirementKey struct {
 	name   string
 	secret bool // only a binding, or a submission to the root, meets it
 	late   bool // a step may run before it, and set the value in a set that declares it

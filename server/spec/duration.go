@@ -31,7 +31,8 @@ func (d Duration) Parse() (time.Duration, error) {
 	var clock time.Duration
 	if rest != "" {
 		var err error
-		if clock, err = time.ParseDuration(rest); err != nil || clock < 0 {
+		clock, err = time.ParseDuration(rest)
+		if err != nil || clock < 0 {
 			return invalid()
 		}
 	}

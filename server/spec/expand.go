@@ -15,8 +15,12 @@ func Expanded[T any](object T, scope Scope) (T, error) {
 // expandFields replaces what it changes, since definitions share their pointers, maps and slices.
 func (s Scope) expandFields(object reflect.Value) error {
 	for _, field := range Fields(object.Type()) {
-		value, mode := object.FieldByIndex(field.Index), field.Tag.Get("template")
-		if value.IsZero() || (mode == "" && field.Type.Kind() != reflect.Struct) {
+		value := object.FieldByIndex(field.Index)
+		if value.IsZero() {
+			continue
+		}
+		mode := field.Tag.Get("template")
+		if mode == "" && field.Type.Kind() != reflect.Struct {
 			continue
 		}
 		if value.Kind() == reflect.Pointer {

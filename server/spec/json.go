@@ -26,7 +26,8 @@ func syntaxError(raw []byte) error {
 		return errors.New("the JSON is cut off, or more follows its end")
 	}
 	read := raw[:max(syntax.Offset-1, 0)]
-	return fmt.Errorf("this is not JSON: see line %d, column %d", bytes.Count(read, []byte("\n"))+1, len(read)-bytes.LastIndexByte(read, '\n'))
+	line, column := bytes.Count(read, []byte("\n"))+1, len(read)-bytes.LastIndexByte(read, '\n')
+	return fmt.Errorf("this is not JSON: see line %d, column %d", line, column)
 }
 
 // members yields the keys and values of a valid JSON object as they are written, a repeated key too.

@@ -65,7 +65,8 @@ func (s Scope) pieces(template string) iter.Seq2[string, placeholder] {
 }
 
 func (s Scope) firstPiece(template string) (text string, found placeholder, length int) {
-	if text, _, _ = strings.Cut(template, "%"); text != "" {
+	text, _, _ = strings.Cut(template, "%")
+	if text != "" {
 		return text, found, len(text)
 	}
 	if strings.HasPrefix(template, "%%") {

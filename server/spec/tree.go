@@ -19,7 +19,7 @@ type Tree struct {
 // bindings against declarations, values that nothing can give, and the limits. The definitions must
 // have passed Parse. With faults there is no tree; see Fault.Place for their locations.
 func NewTree(root Ref, defs Resolver) (*Tree, []Fault) {
-	b := &builder{nesting: nesting{defs, map[Ref]*node{}}, isList: map[string]bool{}, reported: map[Fault]bool{}}
+	b := &builder{nesting: newNesting(defs), isList: map[string]bool{}}
 	if _, isFlow := b.node(root).def.(Flow); !isFlow {
 		return nil, []Fault{{root.Kind.Singular(), "there is no " + root.Kind.Noun() + " " + root.Name}}
 	}
@@ -39,7 +39,8 @@ func NewTree(root Ref, defs Resolver) (*Tree, []Fault) {
 	for _, ref := range order {
 		b.summarise(ref)
 	}
-	if b.finish(root); len(b.faults) > 0 {
+	b.finish(root)
+	if len(b.faults) > 0 {
 		return nil, b.faults
 	}
 	return tree, nil
@@ -67,21 +68,10 @@ func Opaque(ref Ref) Definition {
 // of whatever runs it, so one that is reached by many paths costs no more than any other.
 type builder struct {
 	nesting
+	faultList
 	isList       map[string]bool // by the name of each parameter, anywhere in the tree
 	namesUnknown bool            // some are not known yet
-	faults       []Fault
-	reported     map[Fault]bool
-}
 
-func (b *builder) full() bool { return len(b.faults) >= maxFaults }
-
-func (b *builder) failf(at site, format string, args ...any) { b.fail(at.faultf(format, args...)) }
-
-func (b *builder) fail(fault Fault) {
-	if !b.full() && !b.reported[fault] {
-		b.reported[fault] = true
-		b.faults = append(b.faults, fault)
-	}
 }
 
 // gather looks up all that the root can run.
@@ -95,7 +85,7 @@ func (b *builder) gather(tree *Tree) {
 				tree.targets[reference.Name] = true
 			case !reference.Runs():
 			case b.node(reference.Ref).def == nil:
-				b.failf(site{ref, reference.Location}, "there is no %s %s", reference.Kind.Noun(), reference.Name)
+				b.failf(place{ref, reference.Location}, "there is no %s %s", reference.Kind.Noun(), reference.Name)
 			case !met:
 				tree.definitions = append(tree.definitions, reference.Ref)
 			}
@@ -132,7 +122,7 @@ func (b *builder) measure(ref Ref) {
 		}
 	}
 	if n.height > MaxDepth && len(b.faults) == 0 {
-		b.failf(site{ref, deepest}, "the nesting below is over the limit of %d deep", MaxDepth)
+		b.failf(place{ref, deepest}, "the nesting below is over the limit of %d deep", MaxDepth)
 	}
 }
 
@@ -144,13 +134,14 @@ func (b *builder) finish(root Ref) {
 			return
 		}
 		if u.needsIteration() {
-			b.failf(at, `%%%s%% has no value here: it needs an iterative stepset, or a job with target_mode = "each", around it`, u.name)
+			b.failf(at, `%%%s%% has no value here: `+
+				`it needs an iterative stepset, or a job with target_mode = "each", around it`, u.name)
 		} else if fault := u.undeclared("this job set or of one around it", b.declaredIn(at.in, top)); fault != "" {
 			b.failf(at, "%s", fault)
 		}
 	}
 	if top.requests > MaxRunRequests {
-		b.failf(site{in: root}, "a run would be over the limit of %d requests", MaxRunRequests)
+		b.failf(place{in: root}, "a run would be over the limit of %d requests", MaxRunRequests)
 	}
 }
 

@@ -49,13 +49,15 @@ func (s *summary) call(c call) {
 		s.binding(setting, c.callee, callee)
 	}
 	for _, fault := range callee.checkTargets(c.at+".targets", c.bindings.Targets, s.defs) {
-		s.failf(s.site(fault.Location), "%s", fault.Message)
+		s.failf(s.place(fault.Location), "%s", fault.Message)
 	}
-	if s.unknown != nil && slices.ContainsFunc([]string{".values", ".list_values", ".pass_values"}, func(name string) bool { return s.unknown.hides(c.at + name) }) {
+	hidden := func(attribute string) bool { return s.unknown != nil && s.unknown.hides(c.at+attribute) }
+	if hidden(".values") || hidden(".list_values") || hidden(".pass_values") {
 		s.open = true
 		return
 	}
-	if job, isJob := s.node(c.callee).def.(*Job); len(c.bindings.Targets) > 0 || s.unknown.hides(c.at+".targets") || (isJob && len(job.Targets) > 0) {
+	job, isJob := s.node(c.callee).def.(*Job)
+	if len(c.bindings.Targets) > 0 || hidden(".targets") || (isJob && len(job.Targets) > 0) {
 		c.targets = false
 	}
 	if key := (callKey{c.callee, strings.Join(bound, " "), c.values, c.targets, c.late}); !s.called[key] {
@@ -68,16 +70,16 @@ func (s *summary) inherit(c call, callee *demands) {
 	for u, at := range callee.uses.all() {
 		s.uses.add(u, at)
 	}
-	for key, n := range callee.needs.all() {
+	for key, n := range callee.required.all() {
 		switch {
 		case c.binds(key.name):
 		case key.secret:
-			s.failf(s.site(c.at), "the secret %s %s, and a secret passes only by a binding", key.name, n.why)
+			s.failf(s.place(c.at), "the secret %s %s, and a secret passes only by a binding", key.name, n.why)
 		case !c.values:
-			s.failf(s.site(c.at), "%s %s; bind it, or set pass_values", key.name, n.why)
+			s.failf(s.place(c.at), "%s %s; bind it, or set pass_values", key.name, n.why)
 		default:
 			key.late = key.late || c.late
-			s.needs.add(key, n)
+			s.required.add(key, n)
 		}
 	}
 	if c.targets {
@@ -108,16 +110,16 @@ func (s *summary) binding(b setting, of Ref, callee *demands) {
 	literals, d := b.literals(s.unknown, s.scope), callee.own.named[b.name]
 	secret := d != nil && d.Secret
 	if secret && holdsText(literals) {
-		s.failf(s.site(b.at), literalSecret)
+		s.failf(s.place(b.at), literalSecret)
 	} else if err := callee.accepts(of, b, literals); err != nil {
-		s.failf(s.site(b.at), "%v", err)
+		s.failf(s.place(b.at), "%v", err)
 	}
 	if secret || callee.own.open {
 		return
 	}
 	for _, template := range b.Items() {
 		for _, u := range usesIn(template, asPlain, s.scope) {
-			s.uses.add(u, s.site(b.at))
+			s.uses.add(u, s.place(b.at))
 		}
 	}
 }
@@ -134,9 +136,11 @@ func (d *demands) accepts(of Ref, s setting, known []string) error {
 	case access == onlyReadOnly:
 		return fmt.Errorf("%s is read_only wherever it is declared below %s", s.name, of)
 	case access == onlySecret:
-		return fmt.Errorf("%s is a secret of something below %s; declare it there as a secret too, and bind it in the step", s.name, of)
+		return fmt.Errorf("%s is a secret of something below %s; declare it there as a secret too, and bind it in the step",
+			s.name, of)
 	default:
-		return fmt.Errorf("%.80s is not a parameter of %s, or of anything that it passes values to%s", s.name, of, didYouMean(s.name, maps.Keys(d.declared.values)))
+		return fmt.Errorf("%.80s is not a parameter of %s, or of anything that it passes values to%s",
+			s.name, of, didYouMean(s.name, maps.Keys(d.declared.values)))
 	}
 	return reaches(d.receivers.get(s.name), of, s.Value, known)
 }
@@ -169,7 +173,8 @@ func (d *demands) checkTargets(at string, names []string, defs Resolver) []Fault
 		for i, name := range names {
 			target, found := defs.Lookup(Targets, name).(*Target)
 			if found && !target.unknown.hides("type") && !slices.Contains(job.TargetTypes, target.Type) {
-				c.failf(ItemAt(at, i), "the target %s has the type %q, and the job %s takes only %s", name, target.Type, job.Name, either(job.TargetTypes))
+				c.failf(ItemAt(at, i), "the target %s has the type %q, and the job %s takes only %s",
+					name, target.Type, job.Name, either(job.TargetTypes))
 			}
 		}
 	}

@@ -43,11 +43,11 @@ func (t *Tree) checkInputs(c *checker, in Inputs) {
 		}
 	}
 	if !c.unknown.hides("values") && !c.unknown.hides("list_values") {
-		t.checkNeeds(c, in)
+		t.checkRequired(c, in)
 	}
 	at, targets := "targets", in.Targets
 	if job, isJob := t.top.def.(*Job); isJob && len(targets) == 0 && c.known(at) {
-		at, targets = site{t.root, at}.String(), job.Targets
+		at, targets = place{t.root, at}.String(), job.Targets
 	}
 	c.faults = append(c.faults, t.top.checkTargets(at, targets, t.defs)...)
 	for i, name := range in.Targets {
@@ -59,9 +59,9 @@ func (t *Tree) checkInputs(c *checker, in Inputs) {
 	t.checkApplication(c)
 }
 
-func (t *Tree) checkNeeds(c *checker, in Inputs) {
+func (t *Tree) checkRequired(c *checker, in Inputs) {
 	refused := map[string]bool{}
-	for key, n := range t.top.needs.all() {
+	for key, n := range t.top.required.all() {
 		_, plain := in.Values[key.name]
 		_, list := in.ListValues[key.name]
 		own := t.top.own.named[key.name]
@@ -78,6 +78,7 @@ func (t *Tree) checkApplication(c *checker) {
 	root := t.top.def.(Flow)
 	submitted, effective := cmp.Or(root.Options().Application, DefaultApplication), root.Options().EffectiveApplication
 	if effective != "" && effective != submitted && !root.Metadata().unknown.hides("application") {
-		c.failf(t.root.Kind.Singular(), "%s cannot be the root of a run: its effective_application, %s, is not its application, %s", t.root, effective, submitted)
+		c.failf(t.root.Kind.Singular(), "%s cannot be the root of a run: its effective_application, %s, is not its application, %s",
+			t.root, effective, submitted)
 	}
 }

@@ -4,27 +4,27 @@ package spec
 func (b *builder) checkRemoteTasks(ref Ref) {
 	switch def := b.node(ref).def.(type) {
 	case *Job:
-		b.checkRemoteTask(site{in: ref}, &def.Task, &def.TaskOptions)
+		b.checkRemoteTask(place{in: ref}, &def.Task, &def.TaskOptions)
 	case *Stepset:
 		for i := range def.Steps {
-			b.checkRemoteTask(site{ref, ItemAt("steps", i)}, &def.Steps[i].Task, &def.Steps[i].TaskOptions)
+			b.checkRemoteTask(place{ref, ItemAt("steps", i)}, &def.Steps[i].Task, &def.Steps[i].TaskOptions)
 		}
 	}
 }
 
-func (b *builder) checkRemoteTask(at site, task *Task, options *TaskOptions) {
+func (b *builder) checkRemoteTask(at place, task *Task, options *TaskOptions) {
 	check := func(location, name, osUser string, startsProcess bool) {
 		if !IsName(name) {
 			return
 		}
 		target, found := b.defs.Lookup(Targets, name).(*Target)
-		place := site{at.in, Within(at.at, location)}
+		here := place{at.in, Within(at.at, location)}
 		switch {
 		case !found:
 		case target.S3 != nil && startsProcess:
-			b.failf(place, "the target %s is a bucket, so no program can run on it", name)
+			b.failf(here, "the target %s is a bucket, so no program can run on it", name)
 		case target.SSH != nil && target.SSH.User != "" && osUser != "" && !isTemplate(osUser) && osUser != target.SSH.User:
-			b.failf(place, "a task on the target %s runs as its ssh user, %s, so it cannot have the os_user %s",
+			b.failf(here, "a task on the target %s runs as its ssh user, %s, so it cannot have the os_user %s",
 				name, target.SSH.User, osUser)
 		}
 	}

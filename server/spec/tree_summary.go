@@ -32,14 +32,14 @@ type summary struct {
 	called  map[callKey]bool
 }
 
-func (s *summary) site(at string) site { return site{s.ref, at} }
+func (s *summary) place(at string) place { return place{s.ref, at} }
 
 // read notes the names that the templates of an object read.
 func (s *summary) read(object any) {
 	walk(object, "", func(text string, a *attribute, at trail) {
 		if a.substitutes(text) {
 			for _, u := range usesIn(text, roleAt(a), s.scope) {
-				s.uses.add(u, s.site(string(at)))
+				s.uses.add(u, s.place(string(at)))
 			}
 		}
 	})
@@ -69,18 +69,18 @@ func (s *summary) stepset(set *Stepset) {
 		s.iterate("iterate_filter")
 	}
 	if set.IterateOver != "" {
-		s.uses.add(use{set.IterateOver, asList}, s.site("iterate_over"))
+		s.uses.add(use{set.IterateOver, asList}, s.place("iterate_over"))
 	}
 	if set.SwitchOn != "" {
-		s.uses.add(use{set.SwitchOn, asSelector}, s.site("switch_on"))
+		s.uses.add(use{set.SwitchOn, asSelector}, s.place("switch_on"))
 	}
 }
 
 // iterate meets the uses of job_iterate_*, but for one in an attribute that is read before any iteration.
 func (s *summary) iterate(before string) {
-	var rest table[use, site]
+	var rest table[use, place]
 	for u, at := range s.uses.all() {
-		if !u.needsIteration() || u.fault(nil) != "" || at == s.site(before) {
+		if !u.needsIteration() || u.fault(nil) != "" || at == s.place(before) {
 			rest.add(u, at)
 		}
 	}
@@ -149,7 +149,7 @@ func (s *summary) checkPostProcessPath(job *Job) {
 	set := s.node(body).def.(*Stepset)
 	i := slices.IndexFunc(set.Steps, func(step StepsetStep) bool { return step.ID == PostProcessID })
 	if i >= 0 && set.Type != "" && !set.Iterative() {
-		s.failf(site{body, ItemAt("steps", i) + ".id"}, "is the path of the post_process of %s too; choose another id", s.ref)
+		s.failf(place{body, ItemAt("steps", i) + ".id"}, "is the path of the post_process of %s too; choose another id", s.ref)
 	}
 }
 
@@ -183,15 +183,15 @@ func (s *summary) enclose(flow Flow) demands {
 			}
 		}
 	}
-	for key, n := range s.needs.all() {
+	for key, n := range s.required.all() {
 		switch d := own.named[key.name]; {
 		case d == nil || d.Secret:
-			out.needs.add(key, n)
+			out.required.add(key, n)
 		case d.hasDefault || d.fromSource || d.Required || key.late:
 		case d.ReadOnly:
-			s.failf(s.site(d.at), "%s %s, but is read_only here and has no value", d.Name, n.why)
+			s.failf(s.place(d.at), "%s %s, but is read_only here and has no value", d.Name, n.why)
 		default:
-			out.needs.add(key, n)
+			out.required.add(key, n)
 		}
 	}
 	return out
@@ -206,20 +206,20 @@ func (s *summary) parameter(d *declaration, out *demands) {
 		out.receive(d.Name, r.key(), r)
 	}
 	if d.lacksValue() {
-		out.needs.add(needKey{name: d.Name, secret: d.Secret}, d.need("is required by "+s.ref.String()))
+		out.required.add(requirementKey{name: d.Name, secret: d.Secret}, d.requirement("is required by "+s.ref.String()))
 	}
 	if d.Secret {
 		return
 	}
 	for _, r := range s.receivers.get(d.Name).all() {
 		if d.IsList() && !r.IsList() {
-			s.failf(s.site(d.at+".type"), "%s passes its value to %s, where it is not a list", d.Name, r.of)
+			s.failf(s.place(d.at+".type"), "%s passes its value to %s, where it is not a list", d.Name, r.of)
 		} else if err := r.check(d.defaultItems()...); err != nil && !d.fromSource {
 			why := fmt.Sprintf("has a default in %s that %s refuses (%v)", s.ref, r.of, err)
 			if d.ReadOnly {
-				s.failf(s.site(d.at), "%s %s", d.Name, why)
+				s.failf(s.place(d.at), "%s %s", d.Name, why)
 			}
-			out.needs.add(needKey{name: d.Name}, d.need(why))
+			out.required.add(requirementKey{name: d.Name}, d.requirement(why))
 		}
 	}
 }

@@ -24,19 +24,19 @@ func (t *Trigger) Timed() bool {
 // Schedule compiles a trigger that has been decoded. With a nil calendar, every day is open. A repeat with
 // no start_at counts from created. An event's schedule has no times. The error is a Fault.
 func (t *Trigger) Schedule(calendar *Calendar, created time.Time) (*schedule.Schedule, error) {
-	var faults scheduleFaults
-	compiled := t.compile(created, &faults)
+	var c checker
+	compiled := t.compile(created, &c)
 	if calendar != nil {
-		compiled.Calendar = calendar.compile(&faults)
+		compiled.Calendar = calendar.compile(&c)
 	}
-	if len(faults) > 0 {
-		return nil, faults[0]
+	if len(c.faults) > 0 {
+		return nil, c.faults[0]
 	}
 	return compiled, nil
 }
 
 // Days compiles a calendar that has been checked, for callers that share it between many schedules.
-func (c *Calendar) Days() *schedule.Calendar { return c.compile(new(scheduleFaults)) }
+func (c *Calendar) Days() *schedule.Calendar { return c.compile(new(checker)) }
 
 // CheckHolidays finds a stored calendar whose holiday list has since been withdrawn. Its Days would lack the holidays.
 func (c *Calendar) CheckHolidays() error {
@@ -49,28 +49,20 @@ func (c *Calendar) CheckHolidays() error {
 	return nil
 }
 
-type scheduleFaults []Fault
-
-func (f *scheduleFaults) add(location string, err error) {
-	if err != nil {
-		*f = append(*f, Fault{Location: location, Message: err.Error()})
-	}
-}
-
-func (t *Trigger) compile(created time.Time, faults *scheduleFaults) *schedule.Schedule {
+func (t *Trigger) compile(created time.Time, check *checker) *schedule.Schedule {
 	s := &schedule.Schedule{OnClosedDay: closedDayMoves[t.OnClosedDay], Offset: t.BusinessDateOffset}
 	var err error
 	s.Zone, err = schedule.Zone(t.TimeZone)
-	faults.add("time_zone", err)
+	check.refuse("time_zone", err)
 	s.Start, err = t.StartAt.Parse()
-	faults.add("start_at", err)
+	check.refuse("start_at", err)
 	s.End, err = t.EndAt.Parse()
-	faults.add("end_at", err)
+	check.refuse("end_at", err)
 
 	switch {
 	case t.Cron != "":
 		s.Rule, err = schedule.ParseCron(t.Cron)
-		faults.add("cron", err)
+		check.refuse("cron", err)
 	case t.Datetime != nil:
 		d := t.Datetime
 		s.Rule = schedule.Lists{
@@ -83,21 +75,21 @@ func (t *Trigger) compile(created time.Time, faults *scheduleFaults) *schedule.S
 			repeat.From = created.Add(time.Second - 1).Truncate(time.Second)
 		}
 		repeat.Interval, err = t.Repeat.Interval.Parse()
-		faults.add("repeat.interval", err)
+		check.refuse("repeat.interval", err)
 		repeat.Interval = repeat.Interval.Truncate(time.Microsecond)
 		s.Rule = repeat
 	case t.BusinessDay != nil:
 		times := make([]int, len(t.BusinessDay.Times))
 		for i, text := range t.BusinessDay.Times {
 			times[i], err = schedule.ParseClock(text)
-			faults.add(ItemAt("business_day.times", i), err)
+			check.refuse(ItemAt("business_day.times", i), err)
 		}
 		s.Rule = schedule.NewBusinessDays(times, t.BusinessDay.DaysOfMonth)
 	}
 	return s
 }
 
-func (c *Calendar) compile(faults *scheduleFaults) *schedule.Calendar {
+func (c *Calendar) compile(check *checker) *schedule.Calendar {
 	compiled := &schedule.Calendar{Weekdays: weekdaysOf(c.Weekdays)}
 	if c.Weekdays == nil {
 		compiled.Weekdays = weekdaysOf(weekdayNames[time.Monday:time.Saturday])
@@ -105,13 +97,13 @@ func (c *Calendar) compile(faults *scheduleFaults) *schedule.Calendar {
 	if c.Holidays != "" {
 		var err error
 		compiled.Holidays, err = schedule.NationalHolidays(c.Holidays)
-		faults.add("holidays", err)
+		check.refuse("holidays", err)
 	}
 	for i, text := range c.ClosedDates {
-		faults.add(ItemAt("closed_dates", i), compiled.Closed.Add(text))
+		check.refuse(ItemAt("closed_dates", i), compiled.Closed.Add(text))
 	}
 	for i, text := range c.OpenDates {
-		faults.add(ItemAt("open_dates", i), compiled.Opened.Add(text))
+		check.refuse(ItemAt("open_dates", i), compiled.Opened.Add(text))
 	}
 	return compiled
 }

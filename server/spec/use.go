@@ -100,7 +100,8 @@ func (u use) fault(d *declaration) string {
 	case (u.as == asShown || u.as == asSelector) && secret:
 		return u.name + " is secret, and would show here to all who can read the run"
 	case u.as == asList && secret:
-		return u.name + " is secret, and each iteration would show its item; iterate over another list, and use %" + u.name + "%[%job_iterate_index%]"
+		return u.name + " is secret, and each iteration would show its item; " +
+			"iterate over another list, and use %" + u.name + "%[%job_iterate_index%]"
 	}
 	return ""
 }

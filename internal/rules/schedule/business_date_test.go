@@ -13,7 +13,7 @@ func TestADayLastsFromItsStartToTheNext(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, start := range []time.Duration{0, 90 * time.Minute, 150 * time.Minute, 23*time.Hour + 30*time.Minute} {
-			for day := NewDate(2027, time.January, 1); day.year() == 2027; day++ {
+			for day := NewDate(2027, time.January, 1); day.Year() == 2027; day++ {
 				began := DayTime{Clock: start}.On(day, nil, zone)
 				before, at, later := DayAt(began.Add(-1), zone, start), DayAt(began, zone, start), DayAt(began.Add(45*time.Minute), zone, start)
 				if before != day-1 || at != day || later != day {

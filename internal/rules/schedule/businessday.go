@@ -29,8 +29,7 @@ func (b *BusinessDays) first(s *Schedule, d Date, after time.Time) (Fire, bool) 
 	if !found || len(b.daysOfMonth) == 0 {
 		return fire, found
 	}
-	first, last := d.month()
-	fromStart, fromEnd := s.Calendar.countOpen(first, d), -s.Calendar.countOpen(d, last)
+	fromStart, fromEnd := s.Calendar.placeInMonth(d)
 	for _, nth := range b.daysOfMonth {
 		if nth == fromStart || nth == fromEnd {
 			fire.Entries = append(fire.Entries, fmt.Sprintf("%.7s day %d at %02d:%02d", d.String(), nth, minute/60, minute%60))

@@ -22,7 +22,7 @@ func (c *Calendar) Open(d Date) bool {
 	if c == nil || c.Opened.has(d) {
 		return true
 	}
-	return slices.Contains(c.Weekdays, d.weekday()) && !c.Closed.has(d) && !c.Holidays.has(d)
+	return slices.Contains(c.Weekdays, d.Weekday()) && !c.Closed.has(d) && !c.Holidays.has(d)
 }
 
 // AddOpenDays returns the nth open day after d, or before it if n is negative.
@@ -32,11 +32,18 @@ func (c *Calendar) AddOpenDays(d Date, n int) Date {
 		step = -1
 	}
 	for closed := 0; n != 0 && closed <= maxClosedRun; closed++ {
-		if d += Date(step); c.Open(d) {
+		d += Date(step)
+		if c.Open(d) {
 			n, closed = n-step, -1
 		}
 	}
 	return d
+}
+
+// placeInMonth says which of its month's open days an open day is: from the start, and from the end, where -1 is the last.
+func (c *Calendar) placeInMonth(d Date) (fromStart, fromEnd int) {
+	first, last := d.MonthBounds()
+	return c.countOpen(first, d), -c.countOpen(d, last)
 }
 
 func (c *Calendar) countOpen(first, last Date) (count int) {

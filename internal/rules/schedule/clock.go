@@ -2,10 +2,10 @@ package schedule
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
-	"strconv"
+	"strings"
+	"time"
 )
 
 // A clock is the times of day at which a rule fires, and how they meet daylight saving.
@@ -26,25 +26,21 @@ func newClock(minutes []int16) clock {
 // clockOf fires at each of the minutes in each of the hours.
 func clockOf(hours, minutes set) clock {
 	var times []int16
-	for time := range int16(24 * 60) {
-		if hours.has(int(time/60)) && minutes.has(int(time%60)) {
-			times = append(times, time)
+	for minute := range int16(24 * 60) {
+		if hours.has(int(minute/60)) && minutes.has(int(minute%60)) {
+			times = append(times, minute)
 		}
 	}
 	return newClock(times)
 }
 
-var clockTime = regexp.MustCompile(`^([0-3]?\d|4[0-7]):([0-5]\d)$`)
-
 // ParseClock reads a time from 00:00 to 47:59, as minutes since midnight.
 func ParseClock(text string) (int, error) {
-	parts := clockTime.FindStringSubmatch(text)
-	if parts == nil {
+	parsed, err := ParseDayTime(text)
+	if err != nil || parsed.OpenDays > 0 || strings.Count(text, ":") > 1 {
 		return 0, fmt.Errorf("%q is not a clock time; write one from 00:00 to 47:59, where 25:00 is 01:00 on the next day", text)
 	}
-	hour, _ := strconv.Atoi(parts[1])
-	minute, _ := strconv.Atoi(parts[2])
-	return hour*60 + minute, nil
+	return int(parsed.Clock / time.Minute), nil
 }
 
 // first returns the earliest Unix time later than after at which one of d's times fires, and that time.
@@ -60,7 +56,9 @@ func (c clock) first(d Date, s shift, after int64) (at int64, minute int, found 
 	if !c.realTime {
 		return search(s.instant, after)
 	}
-	if at, minute, found = search(func(wall int64) int64 { return wall - s.before }, after); found && at < s.at {
+	// A rule for every hour keeps its pace: it fires by the old offset until the clocks change, and by the new one after.
+	at, minute, found = search(func(wall int64) int64 { return wall - s.before }, after)
+	if found && at < s.at {
 		return at, minute, true
 	}
 	return search(func(wall int64) int64 { return wall - s.after }, max(after, s.at-1))

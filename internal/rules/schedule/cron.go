@@ -36,8 +36,10 @@ var (
 func ParseCron(expression string) (*Matcher, error) {
 	text := strings.ToLower(strings.TrimSpace(expression))
 	if strings.HasPrefix(text, "@") {
-		if text = cronMacros[text]; text == "" {
-			return nil, fmt.Errorf("%q is not one of @hourly, @daily, @midnight, @weekly, @monthly, @yearly and @annually; for an interval use repeat", expression)
+		text = cronMacros[text]
+		if text == "" {
+			return nil, fmt.Errorf("%q is not one of @hourly, @daily, @midnight, @weekly, @monthly, @yearly and @annually; "+
+				"for an interval use repeat", expression)
 		}
 	}
 	fields := strings.Fields(text)
@@ -45,7 +47,8 @@ func ParseCron(expression string) (*Matcher, error) {
 	case count > 0 && strings.Contains(fields[0], "tz="):
 		return nil, errors.New("the zone does not go in the expression; set time_zone")
 	case count == 6:
-		return nil, errors.New("it has six fields, and cron has five: minute, hour, day of the month, month and weekday; for seconds use repeat")
+		return nil, errors.New("it has six fields, and cron has five: minute, hour, day of the month, month and weekday; " +
+			"for seconds use repeat")
 	case count != 5:
 		return nil, fmt.Errorf("it needs five fields (minute, hour, day of the month, month and weekday), and has %d", count)
 	}
@@ -90,7 +93,7 @@ func isNearestWeekday(d Date, day, wanted, last int) bool {
 	if wanted > last {
 		return false
 	}
-	switch weekday := (d + Date(wanted-day)).weekday(); {
+	switch weekday := (d + Date(wanted-day)).Weekday(); {
 	case weekday == time.Saturday && wanted == 1:
 		wanted += 2
 	case weekday == time.Saturday:
@@ -122,7 +125,7 @@ func parseCronWeekday(text string) (dayTest, error) {
 		nth, err = cronField{name: "number after #", min: 1, max: 5}.value(nthText)
 	}
 	return func(d Date, day, last int) bool {
-		return int(d.weekday()) == weekday%7 && (lastOne && day+7 > last || (day+6)/7 == nth)
+		return int(d.Weekday()) == weekday%7 && (lastOne && day+7 > last || (day+6)/7 == nth)
 	}, err
 }
 
@@ -131,7 +134,8 @@ func (f cronField) list(text string) (values set, err error) {
 		bounds, stepText, stepped := strings.Cut(item, "/")
 		step := 1
 		if stepped {
-			if step, err = (cronField{name: "step of the " + f.name, min: 1, max: f.cycle}).value(stepText); err != nil {
+			step, err = cronField{name: "step of the " + f.name, min: 1, max: f.cycle}.value(stepText)
+			if err != nil {
 				return 0, fmt.Errorf("%w; for a longer interval use repeat", err)
 			}
 		}
@@ -152,12 +156,14 @@ func (f cronField) bounds(text string, stepped bool) (from, to int, err error) {
 		return f.min, f.max, nil
 	}
 	fromText, toText, ranged := strings.Cut(text, "-")
-	if from, err = f.value(fromText); err != nil {
+	from, err = f.value(fromText)
+	if err != nil {
 		return 0, 0, err
 	}
 	switch {
 	case ranged:
-		if to, err = f.value(toText); to < from {
+		to, err = f.value(toText)
+		if to < from {
 			to += f.cycle
 		}
 		return from, to, err
@@ -176,7 +182,8 @@ func (f cronField) value(text string) (int, error) {
 		return int(n), nil
 	}
 	if f.names != nil {
-		return 0, fmt.Errorf("the %s %q is not a number from %d to %d or a name such as %s", f.name, text, f.min, f.max, f.names[1][:3])
+		return 0, fmt.Errorf("the %s %q is not a number from %d to %d or a name such as %s",
+			f.name, text, f.min, f.max, f.names[1][:3])
 	}
 	return 0, fmt.Errorf("the %s %q is not a number from %d to %d", f.name, text, f.min, f.max)
 }

@@ -32,14 +32,16 @@ func (d Date) String() string { return d.Midnight().Format(time.DateOnly) }
 // Midnight is the start of the date in UTC.
 func (d Date) Midnight() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
 
-func (d Date) year() int { return d.Midnight().Year() }
+// Year is the date's year.
+func (d Date) Year() int { return d.Midnight().Year() }
 
-func (d Date) weekday() time.Weekday { return d.Midnight().Weekday() }
+// Weekday is the date's day of the week.
+func (d Date) Weekday() time.Weekday { return d.Midnight().Weekday() }
 
-func (d Date) weekend() bool { return d.weekday() == time.Saturday || d.weekday() == time.Sunday }
+func (d Date) weekend() bool { return d.Weekday() == time.Saturday || d.Weekday() == time.Sunday }
 
-// month returns the first and the last day of d's month.
-func (d Date) month() (first, last Date) {
+// MonthBounds returns the first and the last day of d's month.
+func (d Date) MonthBounds() (first, last Date) {
 	year, month, _ := d.Midnight().Date()
 	return NewDate(year, month, 1), NewDate(year, month+1, 0)
 }

@@ -16,23 +16,23 @@ type DayRule struct {
 
 // Matches reports whether the rule holds for a date. BusinessDays are counted in calendar.
 func (r DayRule) Matches(d Date, calendar *Calendar) bool {
-	if !r.matchesDayAndMonth(d) || !anyOr(r.Weekdays, d.weekday()) || !r.OpenIn.Open(d) {
+	if !r.matchesDayAndMonth(d) || !allows(r.Weekdays, d.Weekday()) || !r.OpenIn.Open(d) {
 		return false
 	}
 	if len(r.BusinessDays) == 0 {
 		return true
 	}
-	first, last := d.month()
-	return calendar.Open(d) && anyOr(r.BusinessDays, calendar.countOpen(first, d), -calendar.countOpen(d, last))
+	fromStart, fromEnd := calendar.placeInMonth(d)
+	return calendar.Open(d) && allows(r.BusinessDays, fromStart, fromEnd)
 }
 
 func (r DayRule) matchesDayAndMonth(d Date) bool {
-	first, last := d.month()
-	return anyOr(r.Months, int(d.Midnight().Month())) && anyOr(r.Days, int(d-first)+1, int(d-last)-1)
+	first, last := d.MonthBounds()
+	return allows(r.Months, int(d.Midnight().Month())) && allows(r.Days, int(d-first)+1, int(d-last)-1)
 }
 
-// anyOr reports whether a list is empty, or has one of the values.
-func anyOr[T comparable](list []T, values ...T) bool {
+// allows reports whether a list has one of the values. An empty list allows any.
+func allows[T comparable](list []T, values ...T) bool {
 	return len(list) == 0 || slices.ContainsFunc(values, func(value T) bool { return slices.Contains(list, value) })
 }
 
@@ -41,7 +41,7 @@ func anyOr[T comparable](list []T, values ...T) bool {
 func (r DayRule) Possible() bool {
 	// A leap year, and the next year's February.
 	for d := NewDate(2000, time.January, 1); d < NewDate(2001, time.March, 1); d++ {
-		first, last := d.month()
+		first, last := d.MonthBounds()
 		couldBe := func(nth int) bool { return nth <= int(d-first)+1 && -nth <= int(last-d)+1 }
 		if r.matchesDayAndMonth(d) && (len(r.BusinessDays) == 0 || slices.ContainsFunc(r.BusinessDays, couldBe)) {
 			return true
@@ -53,15 +53,15 @@ func (r DayRule) Possible() bool {
 // EverMatches reports whether the rule matches a date of this century. It does not look from today,
 // so that a definition which was valid stays so.
 func (r DayRule) EverMatches(calendar *Calendar) bool {
-	for month := NewDate(2000, time.January, 1); month.year() < 2100; {
-		first, last := month.month()
+	for month := NewDate(2000, time.January, 1); month.Year() < 2100; {
+		first, last := month.MonthBounds()
 		open, seen := calendar.countOpen(first, last), 0
 		for d := first; d <= last; d++ {
 			if calendar.Open(d) {
 				seen++
 			}
 			// Counting as it goes spares Matches a count of the month for every date.
-			if anyOr(r.BusinessDays, seen, seen-open-1) && r.Matches(d, calendar) {
+			if allows(r.BusinessDays, seen, seen-open-1) && r.Matches(d, calendar) {
 				return true
 			}
 		}

@@ -41,10 +41,10 @@ func (h *Holidays) has(d Date) bool {
 	if h == nil {
 		return false
 	}
-	dates, known := h.years.Load(d.year())
+	dates, known := h.years.Load(d.Year())
 	if !known {
-		dates = h.compute(d.year())
-		h.years.Store(d.year(), dates)
+		dates = h.compute(d.Year())
+		h.years.Store(d.Year(), dates)
 	}
 	return slices.Contains(dates.([]Date), d)
 }

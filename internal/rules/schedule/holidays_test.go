@@ -67,12 +67,12 @@ func TestListsAgreeWithASecondSource(t *testing.T) {
 		// For these, that source leaves out a weekend day whose holiday is moved.
 		weekdaysOnly := strings.HasPrefix(code, "AU-") || code == "ES" || code == "NL"
 		var dates, of2027 []string
-		for d := NewDate(2020, time.January, 1); d.year() <= 2035; d++ {
+		for d := NewDate(2020, time.January, 1); d.Year() <= 2035; d++ {
 			if !holidays.has(d) || weekdaysOnly && d.weekend() {
 				continue
 			}
 			dates = append(dates, d.String())
-			if d.year() == 2027 {
+			if d.Year() == 2027 {
 				of2027 = append(of2027, d.Midnight().Format("0102"))
 			}
 		}

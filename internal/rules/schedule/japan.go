@@ -14,7 +14,7 @@ func japaneseHolidays(year int) []Date {
 	named := namedJapaneseHolidays(year)
 	dates := slices.Clone(named)
 	for _, d := range named {
-		if d.weekday() == time.Sunday { // the next day that is not a holiday stands in for it
+		if d.Weekday() == time.Sunday { // the next day that is not a holiday stands in for it
 			substitute := d + 1
 			for slices.Contains(named, substitute) {
 				substitute++
@@ -22,7 +22,7 @@ func japaneseHolidays(year int) []Date {
 			dates = append(dates, substitute)
 		}
 		// A day between two holidays is one too; until 2006, unless it was a Sunday.
-		if slices.Contains(named, d+2) && (year >= 2007 || (d+1).weekday() != time.Sunday) {
+		if slices.Contains(named, d+2) && (year >= 2007 || (d+1).Weekday() != time.Sunday) {
 			dates = append(dates, d+1)
 		}
 	}

@@ -31,7 +31,8 @@ func HolidayDates(text string) (map[string]string, error) {
 		return nil, err
 	}
 	if len(list.names) == 0 {
-		return nil, errors.New("the text holds no dates; give a CSV file with a column of dates such as 2027-03-31, or an iCalendar file")
+		return nil, errors.New("the text holds no dates; " +
+			"give a CSV file with a column of dates such as 2027-03-31, or an iCalendar file")
 	}
 	dates := make(map[string]string, len(list.names))
 	for d, names := range list.names {

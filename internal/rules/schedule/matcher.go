@@ -19,7 +19,7 @@ type Matcher struct {
 type dayTest func(d Date, day, last int) bool
 
 func onWeekdays(weekdays set) dayTest {
-	return func(d Date, _, _ int) bool { return weekdays.has(int(d.weekday())) }
+	return func(d Date, _, _ int) bool { return weekdays.has(int(d.Weekday())) }
 }
 
 // onDays matches the days in fromStart, and those in fromEnd counted back from the last, which is 1.
@@ -83,7 +83,7 @@ func (m *Matcher) from(d Date) (Date, bool) {
 	if len(m.years) == 0 {
 		return d, true
 	}
-	i, _ := slices.BinarySearch(m.years, d.year()-1)
+	i, _ := slices.BinarySearch(m.years, d.Year()-1)
 	if i == len(m.years) {
 		return 0, false
 	}

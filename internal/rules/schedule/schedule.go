@@ -78,7 +78,8 @@ func (s *Schedule) Next(after time.Time) (Fire, bool) {
 			}
 		}
 		previous := d
-		if d, more = s.Rule.from(d + 1); d > previous+1 {
+		d, more = s.Rule.from(d + 1)
+		if d > previous+1 { // the rule has skipped ahead, so the search starts anew
 			searched = 0
 		}
 	}

@@ -85,11 +85,11 @@ func TestDailyJobsFireOnceEachDay(t *testing.T) {
 				if fire.BusinessDate != want.String() {
 					t.Fatalf("%s in %s fires for %s where %s is due", cron, zone, fire.BusinessDate, want)
 				}
-				if want++; want.year() == 2030 {
+				if want++; want.Year() == 2030 {
 					break
 				}
 			}
-			if want.year() != 2030 {
+			if want.Year() != 2030 {
 				t.Errorf("%s in %s stops before %s", cron, zone, want)
 			}
 		}
