@@ -22,7 +22,7 @@ func (r *reviewer) findInvocations() {
 		case action.Type == "tejun_run":
 			r.Invocations = append(r.Invocations, newInvocation(action))
 		case strings.HasSuffix(action.ProviderName, "/tejun"):
-			r.remark(&r.Unchecked, nil, "", action.Address+" is of a type that this version of tejun does not know")
+			r.noteUnknownType(action.Address)
 		}
 	}
 }

@@ -201,10 +201,3 @@ func (p *Plan) joinMoves() {
 	}
 	p.Changes = slices.DeleteFunc(p.Changes, func(change *tfjson.ResourceChange) bool { return joined[change] })
 }
-
-// checkAdoption finds a definition that is new to a bundle, and that the server has in another form.
-func (r *reviewer) checkAdoption(e *edit, existing *version) {
-	if len(e.after.veils) == 0 && !spec.Alike(existing.def, e.after.def) {
-		r.remark(&r.Errors, e.after, "name", "it exists already and differs, so the apply will fail; declare it as it is, or rename it")
-	}
-}

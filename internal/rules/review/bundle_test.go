@@ -1,10 +1,13 @@
 package review
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 func TestBundleIsReviewedByDefinition(t *testing.T) {
@@ -77,5 +80,29 @@ func TestBundleIsReviewedByDefinition(t *testing.T) {
 				t.Errorf("got %q and %d errors, want %q, %d and %q in:\n%s", changes, len(report.Errors), c.changes, c.errors, c.says, text)
 			}
 		})
+	}
+}
+
+func TestAResourceMayTakeADefinitionFromAnotherStatesBundle(t *testing.T) {
+	const same, changed = "{'name':'a','noop':{}}", "{'name':'a','noop':{},'retries':1}"
+	for _, c := range []struct {
+		inBundle       bool
+		declared, says string
+	}{
+		{true, same, "No errors"},
+		{true, changed, "exists already and differs"},
+		{false, same, "the create will fail"},
+	} {
+		server := &Server{
+			Definitions: map[spec.Kind][]json.RawMessage{spec.Jobs: {[]byte(`{"name":"a","noop":{},"version":3}`)}},
+			InBundle:    map[spec.Ref]bool{},
+		}
+		plan := planOf(t, resource("job.a", "", c.declared))
+		for _, ref := range server.NamesInUse(plan) {
+			server.InBundle[ref] = c.inBundle
+		}
+		if text := reviewWith(plan, server).Markdown(); !strings.Contains(text, c.says) {
+			t.Errorf("in a bundle %t, %s: want %q in:\n%s", c.inBundle, c.declared, c.says, text)
+		}
 	}
 }

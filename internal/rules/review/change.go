@@ -40,13 +40,12 @@ func (r *reviewer) findChanges() {
 			change.RenamedFrom = e.before.String()
 		}
 		if e.writes() && e.after != nil {
-			hasSteps := e.after.Kind == spec.JobSets || e.after.Kind == spec.Stepsets
 			if e.before != nil {
 				change.Differences = slices.DeleteFunc(compare("", e.before.doc, e.after.doc), func(d Difference) bool {
 					return d.Attribute == "name" && change.RenamedFrom != ""
 				})
 			}
-			if hasSteps {
+			if e.after.Kind == spec.JobSets || e.after.Kind == spec.Stepsets {
 				change.describeFlow(e.before, e.after)
 			}
 		}
@@ -137,11 +136,7 @@ func printable(value any) any {
 	case veiled:
 		return value.String()
 	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = printable(item)
-		}
-		return items
+		return mapped(value, printable)
 	case document:
 		doc := make(document, len(value))
 		for key, item := range value {

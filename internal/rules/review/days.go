@@ -30,7 +30,9 @@ func (r *reviewer) findDayErrors() {
 			concerned = append(concerned, v.Ref)
 		}
 		r.checkNeeds(v, ranBefore)
-		r.checkPools(v)
+		if flow, isFlow := v.def.(spec.Flow); isFlow {
+			r.refuseNew(v, spec.CheckLockPools(flow, r.before), spec.CheckLockPools(flow, pools{r}))
+		}
 	}
 	r.refuse(nil, spec.CheckDays(concerned, r.after))
 	r.refuse(nil, spec.CheckNeedCycles(concerned, r.after, func(ref spec.Ref) []spec.Ref {
@@ -40,12 +42,7 @@ func (r *reviewer) findDayErrors() {
 
 // checkNeeds reports the needs of a definition that nothing can meet, if the plan has a part in that.
 func (r *reviewer) checkNeeds(v *version, ranBefore map[spec.Ref]bool) {
-	before := spec.CheckNeeds(v.def, r.before)
-	for _, fault := range spec.CheckNeeds(v.def, r.after) {
-		if v.managed() || !slices.Contains(before, fault) {
-			r.remark(&r.Errors, v, fault.Location, fault.Message)
-		}
-	}
+	r.refuseNew(v, spec.CheckNeeds(v.def, r.before), spec.CheckNeeds(v.def, r.after))
 	for _, need := range spec.NeedsOf(v.def) {
 		switch needed := need.Ref(); {
 		case slices.ContainsFunc(r.referrers[needed], referrer.Runs): // a deleted one goes on serving those that run it
@@ -69,22 +66,9 @@ func (p pools) Lookup(kind spec.Kind, name string) spec.Definition {
 	return p.after.Lookup(kind, name)
 }
 
-func (r *reviewer) checkPools(v *version) {
-	flow, isFlow := v.def.(spec.Flow)
-	if !isFlow {
-		return
-	}
-	before := spec.CheckLockPools(flow, r.before)
-	for _, fault := range spec.CheckLockPools(flow, pools{r}) {
-		if v.managed() || !slices.Contains(before, fault) {
-			r.remark(&r.Errors, v, fault.Location, fault.Message)
-		}
-	}
-}
-
 // findUnseenDependants says so if the plan changes what others' needs could name, and the token cannot see them all.
-func (r *reviewer) findUnseenDependants(server *Server) {
-	if !server.Partial {
+func (r *reviewer) findUnseenDependants() {
+	if !r.server.Partial {
 		return
 	}
 	for _, e := range r.edits {

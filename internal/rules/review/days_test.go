@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -61,16 +60,13 @@ func TestFindingsOfTheBusinessDay(t *testing.T) {
 
 func TestAnotherStatesNeedIsStrandedOrSaidToBeUnseen(t *testing.T) {
 	renamed := resource("job_set.d", depositsSet, strings.Replace(depositsSet, "'id':'accrue'", "'id':'interest'", 1))
-	plan, err := ReadPlan([]byte(strings.ReplaceAll("{'format_version':'1.2','resource_changes':["+renamed+"]}", "'", `"`)))
-	if err != nil {
-		t.Fatal(err)
-	}
+
 	post := json.RawMessage(`{"name":"post","noop":{},"needs":[{"job_set":"deposits","step":"accrue"}]}`)
 	for says, server := range map[string]*Server{
 		"`jobs/post`, `needs[0].step`": {Definitions: map[spec.Kind][]json.RawMessage{spec.Jobs: {post}}},
 		"this token cannot read every": {Partial: true},
 	} {
-		if text := Review(plan, Options{From: newYear, Horizon: time.Hour, Server: server}).Markdown(); !strings.Contains(text, says) {
+		if text := reviewWith(planOf(t, renamed), server).Markdown(); !strings.Contains(text, says) {
 			t.Errorf("it does not say %s:\n%s", says, text)
 		}
 	}

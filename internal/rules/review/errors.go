@@ -27,7 +27,8 @@ func (r *reviewer) findMissing() {
 				r.remark(&r.Errors, e.after, reference.Location, missing+" is not in this plan, and the server shows none")
 			case told[reference.Ref]:
 			case r.WithServer:
-				r.remark(&r.Unchecked, e.after, reference.Location, missing+" is not in this plan, and the server shows none to this token")
+				r.remark(&r.Unchecked, e.after, reference.Location,
+					missing+" is not in this plan, and the server shows none to this token")
 			default:
 				r.remark(&r.Unchecked, e.after, reference.Location, missing+" is not in this plan")
 			}
@@ -38,53 +39,12 @@ func (r *reviewer) findMissing() {
 
 // findTreeErrors checks each tree that can be submitted as the server would.
 func (r *reviewer) findTreeErrors() {
-	trees, sound := map[spec.Ref]*spec.Tree{}, map[spec.Ref]bool{}
-	treeOf := func(root spec.Ref) *spec.Tree {
-		tree, built := trees[root]
-		if !built {
-			var faults []spec.Fault
-			tree, faults = spec.NewTree(root, r.after)
-			trees[root] = tree
-			r.refuse(r.after[root], faults)
-			if tree != nil {
-				for _, ref := range tree.Definitions() {
-					sound[ref] = true
-				}
-			}
-		}
-		return tree
-	}
-	for _, v := range r.after.live(spec.Jobs, spec.JobSets) {
-		// One that is nested may rely on the sets around it, and is checked there.
-		if r.concerns(v) && !slices.ContainsFunc(r.referrers[v.Ref], func(by referrer) bool { return by.Runs() && by.from.Kind != spec.Triggers && by.from != v.Ref }) {
-			treeOf(v.Ref)
-		}
-	}
-	var triggers []*spec.Trigger
-	for _, v := range r.after.live(spec.Triggers) {
-		trigger := v.def.(*spec.Trigger)
-		if len(v.faults) > 0 {
-			continue
-		}
-		if triggers = append(triggers, trigger); !r.concerns(v) {
-			continue
-		}
-		if trigger.Ref().Name != "" {
-			if tree := treeOf(trigger.Ref()); tree != nil {
-				r.refuse(v, tree.CheckTrigger(trigger))
-			}
-		}
-		if trigger.Calendar != "" {
-			r.refuse(v, trigger.CheckCalendar(r.after.Lookup(spec.Calendars, trigger.Calendar).(*spec.Calendar)))
-		}
-	}
-	r.refuse(nil, spec.CheckTriggerCycles(triggers))
-	for _, v := range r.after.live(spec.Jobs, spec.JobSets, spec.Stepsets) {
-		// A cycle that nothing leads into has no root.
-		if r.edited[v.Ref] != nil && !sound[v.Ref] {
-			r.refuse(v, spec.CheckCycle(v.Ref, r.after))
-		}
-	}
+	members := mapped(r.after.live(spec.Jobs, spec.JobSets, spec.Stepsets, spec.Triggers), func(v *version) spec.Member {
+		return spec.Member{Ref: v.Ref, Definition: v.def}
+	})
+	spec.CheckTrees(members, r.after,
+		func(ref spec.Ref) bool { return r.concerns(r.after[ref]) },
+		func(in spec.Ref, faults []spec.Fault) { r.refuse(r.after[in], faults) })
 }
 
 // concerns reports whether a definition's errors are this plan's business.
@@ -96,4 +56,9 @@ func (r *reviewer) refuse(in *version, faults []spec.Fault) {
 		ref, at := fault.Place()
 		r.remark(&r.Errors, cmp.Or(r.after[ref], in), at, fault.Message)
 	}
+}
+
+// refuseNew reports the faults that a definition will have. Those that another state's has now are not the plan's doing.
+func (r *reviewer) refuseNew(v *version, before, after []spec.Fault) {
+	r.refuse(v, slices.DeleteFunc(after, func(fault spec.Fault) bool { return !v.managed() && slices.Contains(before, fault) }))
 }

@@ -106,9 +106,5 @@ func compareRefs(a, b spec.Ref) int {
 }
 
 func selectors(refs []spec.Ref) []string {
-	names := make([]string, len(refs))
-	for i, ref := range refs {
-		names[i] = ref.String()
-	}
-	return names
+	return mapped(refs, spec.Ref.String)
 }

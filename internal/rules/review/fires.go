@@ -74,7 +74,8 @@ func compareFires(before, after *schedule.Schedule, from, until time.Time) FireC
 }
 
 func note[T any](list *[]T, count *int, item T) {
-	if *count++; *count <= maxListed {
+	*count++
+	if *count <= maxListed {
 		*list = append(*list, item)
 	}
 }

@@ -62,7 +62,8 @@ func (f *flow) jobSet(set *spec.JobSet) {
 		step := &set.Steps[i]
 		f.runs[id] = runs(step.Ref())
 		for _, after := range step.After {
-			f.arrows = append(f.arrows, arrow{after, id, strings.ReplaceAll(strings.TrimPrefix(step.When, spec.AllSucceeded), "_", " ")})
+			when := strings.TrimPrefix(step.When, spec.AllSucceeded) // the default needs no label
+			f.arrows = append(f.arrows, arrow{after, id, strings.ReplaceAll(when, "_", " ")})
 		}
 		if len(step.After) == 0 && (i == 0 || set.Mode != spec.Serial) {
 			f.arrows = append(f.arrows, arrow{"", id, ""})

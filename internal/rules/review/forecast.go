@@ -27,7 +27,7 @@ type DeadlineChange struct {
 	After     []wire.ChainLink `json:"chain_after,omitempty"`
 }
 
-// A dated step is one step on one business date.
+// A datedStep is one step on one business date.
 type datedStep struct {
 	name string
 	date schedule.Date
@@ -43,8 +43,10 @@ type outlook struct {
 
 type lateness struct{ end, deadline engine.Instant } // with no end, it never ends well
 
+// worseThan reports whether a step that used to end late now ends later by a minute or more, or never.
 func (l lateness) worseThan(before lateness) bool {
-	return before.end != 0 && (l.end == 0 || (l.end-l.deadline)-(before.end-before.deadline) >= engine.Instant(time.Minute.Microseconds()))
+	added := (l.end - l.deadline) - (before.end - before.deadline)
+	return before.end != 0 && (l.end == 0 || added >= engine.Instant(time.Minute.Microseconds()))
 }
 
 type stuckStep struct {
@@ -74,12 +76,14 @@ func (o *outlook) play(from, to schedule.Date) {
 }
 
 // findForecasts plays the horizon before and after the change, and reports what the change makes worse.
-func (r *reviewer) findForecasts(server *Server) {
-	timed := []spec.Kind{spec.Jobs, spec.JobSets, spec.Stepsets, spec.Triggers, spec.Calendars, spec.LockPools, spec.MaintenanceWindows}
+func (r *reviewer) findForecasts() {
+	timed := []spec.Kind{
+		spec.Jobs, spec.JobSets, spec.Stepsets, spec.Triggers, spec.Calendars, spec.LockPools, spec.MaintenanceWindows,
+	}
 	if !slices.ContainsFunc(r.edits, func(e *edit) bool { return e.writes() && slices.Contains(timed, e.subject().Kind) }) {
 		return
 	}
-	before, after := &outlook{site: r.before.site(server)}, &outlook{site: r.after.site(server)}
+	before, after := &outlook{site: r.before.site(r.server)}, &outlook{site: r.after.site(r.server)}
 	from, to := schedule.DateOf(r.From), schedule.DateOf(r.Until)-1
 	var playing sync.WaitGroup
 	playing.Go(func() { before.play(from, to) })
@@ -107,7 +111,9 @@ func (r *reviewer) findForecasts(server *Server) {
 
 // byStep groups the dates that pass a test by their step, both in order.
 func byStep[V any](found map[datedStep]V, keep func(datedStep) bool) (groups [][]datedStep) {
-	all := slices.SortedFunc(maps.Keys(found), func(a, b datedStep) int { return cmp.Or(cmp.Compare(a.name, b.name), int(a.date-b.date)) })
+	all := slices.SortedFunc(maps.Keys(found), func(a, b datedStep) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.date, b.date))
+	})
 	for _, at := range slices.DeleteFunc(all, func(at datedStep) bool { return !keep(at) }) {
 		if len(groups) == 0 || groups[len(groups)-1][0].name != at.name {
 			groups = append(groups, nil)

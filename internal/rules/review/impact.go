@@ -35,12 +35,10 @@ const credentialSets spec.Kind = "credential-sets"
 
 func (r *reviewer) indexReferrers() {
 	r.referrers = map[spec.Ref][]referrer{}
-	refer := func(from spec.Ref, to spec.Reference) {
-		r.referrers[to.Ref] = append(r.referrers[to.Ref], referrer{from, to})
-	}
+
 	for _, v := range r.after.live(spec.Kinds...) {
 		for _, reference := range spec.References(v.def) {
-			refer(v.Ref, reference)
+			r.referrers[reference.Ref] = append(r.referrers[reference.Ref], referrer{v.Ref, reference})
 		}
 	}
 	r.lookUps = map[spec.Ref][]spec.Ref{}
@@ -81,7 +79,8 @@ func (r *reviewer) findImpacts() {
 	for _, kind := range []spec.Kind{spec.Triggers, spec.JobSets, spec.Jobs} {
 		for _, v := range r.after.live(kind) {
 			if reached := r.reaches[v.Ref]; len(reached) > 0 {
-				r.Impacts = append(r.Impacts, Impact{v.String(), selectors(reached[:min(len(reached), maxReached)]), len(reached) > maxReached})
+				shown := selectors(reached[:min(len(reached), maxReached)])
+				r.Impacts = append(r.Impacts, Impact{v.String(), shown, len(reached) > maxReached})
 			}
 		}
 	}
@@ -112,7 +111,8 @@ func (r *reviewer) findDeletions() {
 		for _, referrer := range r.referrers[e.before.Ref] {
 			deletion.ReferredBy = append(deletion.ReferredBy, referrer.from.String())
 			if !deletion.Retired && slices.Contains(brokenByDeletion, referrer.from.Kind) {
-				r.remark(&r.Errors, r.after[referrer.from], referrer.Location, fmt.Sprintf("this plan deletes the %s %s", e.before.Kind.Noun(), e.before.Name))
+				r.remark(&r.Errors, r.after[referrer.from], referrer.Location,
+					fmt.Sprintf("this plan deletes the %s %s", e.before.Kind.Noun(), e.before.Name))
 			}
 		}
 		deletion.ReferredBy = slices.Compact(deletion.ReferredBy)

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,12 +17,7 @@ type edit struct {
 }
 
 // subject is the definition as it will be, or as it was if it is deleted.
-func (e *edit) subject() *version {
-	if e.after != nil {
-		return e.after
-	}
-	return e.before
-}
+func (e *edit) subject() *version { return cmp.Or(e.after, e.before) }
 
 // writes reports whether the server's definitions change, and not just Terraform's state.
 func (e *edit) writes() bool { return !e.Change.Actions.NoOp() && !e.Change.Actions.Forget() }
@@ -44,14 +40,15 @@ func (r *reviewer) loadPlan() {
 			planned[change.Address], planned[change.PreviousAddress] = true, true
 			r.loadEdit(newEdit(kind, change))
 		case strings.HasSuffix(change.ProviderName, "/tejun"):
-			r.remark(&r.Unchecked, nil, "", change.Address+" is of a type that this version of tejun does not know")
+			r.noteUnknownType(change.Address)
 		}
 	}
 	for _, e := range deposed {
 		r.loadDeposed(e)
 	}
 	// OpenTofu does not say whether a plan is complete.
-	if leftOut := r.loadState(r.plan.PriorState.Values.RootModule, planned); leftOut || r.plan.Complete != nil && !*r.plan.Complete {
+	leftOut := r.loadState(r.plan.PriorState.Values.RootModule, planned)
+	if leftOut || r.plan.Complete != nil && !*r.plan.Complete {
 		r.remark(&r.Unchecked, nil, "", "the plan is partial, as with -target: what it leaves out is taken as it is in the state")
 	}
 	for _, e := range r.edits {
@@ -64,6 +61,10 @@ func (r *reviewer) loadPlan() {
 	}
 }
 
+func (r *reviewer) noteUnknownType(address string) {
+	r.remark(&r.Unchecked, nil, "", address+" is of a type that this version of tejun does not know")
+}
+
 func newEdit(kind spec.Kind, resource *tfjson.ResourceChange) *edit {
 	e, change, sensitive := &edit{ResourceChange: resource}, resource.Change, map[string]bool{}
 	sensitiveTexts(change.Before, change.BeforeSensitive, sensitive)
@@ -74,7 +75,8 @@ func newEdit(kind spec.Kind, resource *tfjson.ResourceChange) *edit {
 	if !e.writes() && e.before != nil {
 		e.after, e.before.forgotten = e.before, change.Actions.Forget()
 	} else if change.After != nil {
-		e.after = newVersion(kind, e.Address, change.After, marks{change.AfterUnknown, change.AfterSensitive, change.BeforeSensitive}, sensitive)
+		after := marks{change.AfterUnknown, change.AfterSensitive, change.BeforeSensitive}
+		e.after = newVersion(kind, e.Address, change.After, after, sensitive)
 	}
 	return e
 }
@@ -152,10 +154,10 @@ func (r *reviewer) checkHandover(e *edit) {
 	case old != e.before && (r.plan.bundled[old.address] || r.plan.bundled[e.Address]):
 		r.clash(e.after, fmt.Sprintf("it moves from %s and changes too; move it as it is, and change it afterwards", old.address))
 	case old != e.before && old.forgotten:
-		r.clash(e.after, fmt.Sprintf("%s leaves it on the server, so the create will fail; import it", old.address))
+		r.clash(e.after, old.address+" leaves it on the server, so the create will fail; import it")
 	case old != e.before:
-		r.clash(e.after, fmt.Sprintf("%s has this name now, and the create fails unless that is deleted first; use a moved block", old.address))
-	case e.Change.Actions.CreateBeforeDestroy() && old == e.before:
+		r.clash(e.after, old.address+" has this name now, and the create fails unless that is deleted first; use a moved block")
+	case e.Change.Actions.CreateBeforeDestroy():
 		r.clash(e.after, "create_before_destroy cannot replace a definition under the same name")
 	}
 }
@@ -186,11 +188,22 @@ func (r *reviewer) loadUnchanged(v *version) {
 	old, e := r.before[v.Ref], r.edited[v.Ref]
 	switch {
 	case v.Name == "" || (old != nil && (old.managed() || !v.managed())):
-	case e != nil && old == nil && e.after != nil && r.plan.bundled[e.Address]:
-		r.checkAdoption(e, v)
 	case e != nil && old == nil && e.after != nil:
-		r.remark(&r.Errors, e.after, "name", "it exists already, so the create will fail; import it, or choose another name")
+		r.checkNameInUse(e, v)
 	case e == nil:
 		r.before[v.Ref], r.after[v.Ref] = v, v
+	}
+}
+
+// checkNameInUse judges the create of a definition that exists. A bundle may take over any that it declares as it is,
+// and a resource may take one so from a bundle.
+func (r *reviewer) checkNameInUse(e *edit, existing *version) {
+	mayTakeOver := r.plan.bundled[e.Address] || r.WithServer && r.server.InBundle[existing.Ref]
+	switch {
+	case !mayTakeOver:
+		r.remark(&r.Errors, e.after, "name", "it exists already, so the create will fail; import it, or choose another name")
+	case len(e.after.veils) == 0 && !spec.Alike(existing.def, e.after.def):
+		r.remark(&r.Errors, e.after, "name",
+			"it exists already and differs, so the apply will fail; declare it as it is, or rename it")
 	}
 }

@@ -42,7 +42,8 @@ func (c Change) flowMarkdown() string {
 	text := "#### " + c.title() + "\n\n" + differenceList(c.Differences, "")
 	if c.Action != "create" { // the diagram of a new flow says it all
 		text += bullets(c.Steps, "", maxItems, func(step StepChange) string {
-			return fmt.Sprintf("step %s (%s) is %s\n%s", code(step.ID), prose(step.Runs), pastTense[step.Action], differenceList(step.Differences, "  "))
+			return fmt.Sprintf("step %s (%s) is %s\n%s",
+				code(step.ID), prose(step.Runs), pastTense[step.Action], differenceList(step.Differences, "  "))
 		}) + "\n"
 	}
 	return text + "```mermaid\n" + c.Diagram + "```\n\n"
@@ -122,7 +123,8 @@ func lineDiff(before, after, indent string) string {
 	var body strings.Builder
 	write := func(sign string, lines []string) {
 		for _, line := range lines[:min(len(lines), maxDiffLines)] {
-			body.WriteString(indent + sign + wire.Visible(shorten(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))) + "\n")
+			line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
+			body.WriteString(indent + sign + wire.Visible(shorten(line)) + "\n")
 		}
 		if len(lines) > maxDiffLines {
 			fmt.Fprintf(&body, "%s%s…and %d more lines\n", indent, sign, len(lines)-maxDiffLines)

@@ -22,8 +22,8 @@ type PrivilegeGain struct {
 // unseen stands for a name in a grant or a role that the plan does not show.
 const unseen = "(unknown or sensitive)"
 
-// A regime is the access policy at one moment.
-type regime struct {
+// A policy is the access policy before the apply or after it, with what it was made from.
+type policy struct {
 	*access.Policy
 	estate
 	roles  map[string]*spec.Role
@@ -33,22 +33,22 @@ type regime struct {
 // probe is a caller who is in a role and in no other.
 func probe(role string) access.Caller { return access.Caller{Groups: []string{"\x00" + role}} }
 
-// newRegime takes the users and roles that are named, but are managed out of sight, to exist.
-func newRegime(in estate, gone func(spec.Ref) bool) regime {
-	g := regime{estate: in, roles: map[string]*spec.Role{}}
+// newPolicy takes the users and roles that are named, but are managed out of sight, to exist.
+func newPolicy(in estate, gone func(spec.Ref) bool) policy {
+	p := policy{estate: in, roles: map[string]*spec.Role{}}
 	for _, v := range in.live(spec.Grants) {
 		grant := v.def.(*spec.Grant)
-		g.grants = append(g.grants, grant)
+		p.grants = append(p.grants, grant)
 		if !gone(spec.Ref{Kind: spec.Roles, Name: grant.Role}) {
-			g.roles[grant.Role] = &spec.Role{Meta: spec.Meta{Name: grant.Role}}
+			p.roles[grant.Role] = &spec.Role{Meta: spec.Meta{Name: grant.Role}}
 		}
 	}
 	for _, v := range in.live(spec.Roles) {
-		g.roles[v.Name] = v.def.(*spec.Role)
+		p.roles[v.Name] = v.def.(*spec.Role)
 	}
 	var users []*spec.User
 	var roles []*spec.Role
-	for _, role := range g.roles {
+	for _, role := range p.roles {
 		probed := *role
 		probed.OIDCGroups = slices.Concat(role.OIDCGroups, probe(role.Name).Groups)
 		roles = append(roles, &probed)
@@ -58,42 +58,42 @@ func newRegime(in estate, gone func(spec.Ref) bool) regime {
 			}
 		}
 	}
-	g.Policy = access.NewPolicy(users, roles, g.grants)
-	return g
+	p.Policy = access.NewPolicy(users, roles, p.grants)
+	return p
 }
 
 // allows reports whether a caller has a privilege on all that a selector matches.
-func (g regime) allows(caller access.Caller, privilege, selector string) bool {
+func (p policy) allows(caller access.Caller, privilege, selector string) bool {
 	kind, name, _ := strings.Cut(selector, "/")
 	object := access.Object{Kind: spec.Kind(kind), Name: name}
-	if v := g.estate[spec.Ref{Kind: object.Kind, Name: name}]; v != nil {
+	if v := p.estate[spec.Ref{Kind: object.Kind, Name: name}]; v != nil {
 		object.Category = v.def.Metadata().Category
 	} else if kind == "category" {
 		object.Category = name
 	} else if selector == "*" {
 		object = access.Object{}
 	}
-	return g.Allows(caller, privilege, object)
+	return p.Allows(caller, privilege, object)
 }
 
 func (r *reviewer) findPrivileges() {
 	var moved []access.Object // the definitions that change category
-	governed := false
+	changesAccess := false
 	for _, e := range r.edits {
 		if !e.writes() || e.after == nil {
 			continue
 		}
-		governed = governed || access.Governs(e.after.Kind)
+		changesAccess = changesAccess || access.Governs(e.after.Kind)
 		r.findUnseenGain(e)
 		if e.before != nil && differIn(e.before, e.after, "category") {
 			moved = append(moved, access.Object{Kind: e.after.Kind, Name: e.after.Name, Category: e.after.def.Metadata().Category})
 		}
 	}
-	if !governed && len(moved) == 0 {
+	if !changesAccess && len(moved) == 0 {
 		return
 	}
-	before := newRegime(r.before, func(ref spec.Ref) bool { return r.before[ref] == nil && r.after[ref] != nil })
-	after := newRegime(r.after, r.deleted)
+	before := newPolicy(r.before, func(ref spec.Ref) bool { return r.before[ref] == nil && r.after[ref] != nil })
+	after := newPolicy(r.after, r.deleted)
 	joined := r.findJoiners(before, after)
 	asked := map[[3]string]bool{}
 	for _, grant := range after.grants {
@@ -101,7 +101,9 @@ func (r *reviewer) findPrivileges() {
 		if role == nil || role.Name == "" {
 			continue
 		}
-		if joined[role.Name] || r.edited[spec.Ref{Kind: spec.Grants, Name: grant.Name}] != nil || r.edited[spec.Ref{Kind: spec.Roles, Name: role.Name}] != nil {
+		grantEdit := r.edited[spec.Ref{Kind: spec.Grants, Name: grant.Name}]
+		roleEdit := r.edited[spec.Ref{Kind: spec.Roles, Name: role.Name}]
+		if joined[role.Name] || grantEdit != nil || roleEdit != nil {
 			on = slices.Concat(grant.On, on)
 		}
 		for _, privilege := range grant.Privileges {
@@ -146,7 +148,7 @@ func gainers(role *spec.Role, gains func(access.Caller) bool) PrivilegeGain {
 	return gain
 }
 
-func (r *reviewer) findJoiners(before, after regime) map[string]bool {
+func (r *reviewer) findJoiners(before, after policy) map[string]bool {
 	joined := map[string]bool{}
 	for _, name := range sortedKeys(after.roles) {
 		gain := gainers(after.roles[name], func(c access.Caller) bool { return after.InRole(c, name) && !before.InRole(c, name) })
@@ -157,7 +159,7 @@ func (r *reviewer) findJoiners(before, after regime) map[string]bool {
 	return joined
 }
 
-func (r *reviewer) findGain(role *spec.Role, privilege, selector string, before, after regime) {
+func (r *reviewer) findGain(role *spec.Role, privilege, selector string, before, after policy) {
 	gains := func(c access.Caller) bool {
 		return after.allows(c, privilege, selector) && !before.allows(c, privilege, selector)
 	}
@@ -177,7 +179,9 @@ func (r *reviewer) findUnseenGain(e *edit) {
 	switch def := e.after.def.(type) {
 	case *spec.Grant:
 		if hides("name", "role", "privileges", "on") {
-			r.Privileges = append(r.Privileges, PrivilegeGain{Role: orUnseen(def.Role), Privilege: orUnseen(def.Privileges...), On: orUnseen(def.On...), NewToRole: true})
+			r.Privileges = append(r.Privileges, PrivilegeGain{
+				Role: orUnseen(def.Role), Privilege: orUnseen(def.Privileges...), On: orUnseen(def.On...), NewToRole: true,
+			})
 		}
 	case *spec.Role:
 		if hides("name", "users", "oidc_groups") {

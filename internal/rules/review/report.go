@@ -81,6 +81,7 @@ type Options struct {
 type reviewer struct {
 	Report
 	plan          *Plan
+	server        *Server // nil for none
 	before, after estate
 	edits         []*edit
 	edited        map[spec.Ref]*edit // those that change what is stored, by old name and by new
@@ -91,11 +92,14 @@ type reviewer struct {
 }
 
 func newReviewer(plan *Plan, options Options) *reviewer {
-	r := &reviewer{plan: plan, before: estate{}, after: estate{}, edited: map[spec.Ref]*edit{}, said: map[Remark]bool{}}
+	r := &reviewer{
+		plan: plan, server: options.Server,
+		before: estate{}, after: estate{}, edited: map[spec.Ref]*edit{}, said: map[Remark]bool{},
+	}
 	r.From, r.Until, r.WithServer = options.From.UTC(), options.From.Add(options.Horizon).UTC(), options.Server != nil
 	r.loadPlan()
 	if r.WithServer {
-		r.loadServer(options.Server)
+		r.loadServer()
 	}
 	return r
 }
@@ -111,16 +115,16 @@ func Review(plan *Plan, options Options) *Report {
 	r.findDayErrors()
 	r.findEarlyFires()
 	r.findSchedules()
-	r.findForecasts(options.Server)
+	r.findForecasts()
 	r.findPrivileges()
 	r.findUses()
 	r.findReaches()
-	r.findStopped(options.Server)
+	r.findStopped()
 	r.findInvocations()
 	if r.WithServer {
 		r.findForeign()
-		r.findUnseenDependants(options.Server)
-		r.findRuns(options.Server.Runs)
+		r.findUnseenDependants()
+		r.findRuns()
 	}
 	r.count()
 	return &r.Report
@@ -131,11 +135,8 @@ func (r *Report) count() {
 		FoundError: len(r.Errors), FoundChange: len(r.Changes), FoundFlow: 0, FoundSchedule: len(r.Schedules),
 		FoundAccess: len(r.Privileges) + len(r.Uses), FoundDeleted: len(r.Deleted), FoundImpact: len(r.Impacts),
 		FoundForeign: len(r.Foreign), FoundInFlight: len(r.InFlight), FoundUnchecked: len(r.Unchecked),
-		FoundStuck: len(r.Stuck), FoundDeadline: len(r.Deadlines),
-		FoundStopped: len(r.Stopped),
-		FoundWarning: len(r.Warnings),
-		FoundReach:   len(r.Reaches),
-		FoundRun:     len(r.Invocations),
+		FoundStuck: len(r.Stuck), FoundDeadline: len(r.Deadlines), FoundStopped: len(r.Stopped),
+		FoundWarning: len(r.Warnings), FoundReach: len(r.Reaches), FoundRun: len(r.Invocations),
 	}
 	for _, change := range r.Changes {
 		if change.Diagram != "" {

@@ -43,12 +43,21 @@ func deposed(address, value string) string {
 
 func reviewOf(t testing.TB, resources ...string) *Report {
 	t.Helper()
+	return reviewWith(planOf(t, resources...), nil)
+}
+
+func reviewWith(plan *Plan, server *Server) *Report {
+	return Review(plan, Options{From: newYear, Horizon: 28 * 24 * time.Hour, Server: server})
+}
+
+func planOf(t testing.TB, resources ...string) *Plan {
+	t.Helper()
 	text := "{'format_version':'1.2','resource_changes':[" + strings.Join(resources, ",") + "]}"
 	plan, err := ReadPlan([]byte(strings.ReplaceAll(text, "'", `"`)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Review(plan, Options{From: newYear, Horizon: 28 * 24 * time.Hour})
+	return plan
 }
 
 func TestFindings(t *testing.T) {

@@ -24,7 +24,8 @@ type ScheduleChange struct {
 // The attributes that fire times depend on.
 var (
 	triggerTiming = []string{
-		"cron", "datetime", "repeat", "business_day", "time_zone", "start_at", "end_at", "enabled", "calendar", "on_closed_day", "business_date_offset",
+		"cron", "datetime", "repeat", "business_day", "time_zone", "start_at", "end_at", "enabled",
+		"calendar", "on_closed_day", "business_date_offset",
 	}
 	calendarTiming = []string{"weekdays", "holidays", "closed_dates", "open_dates"}
 )
@@ -65,7 +66,7 @@ func timingOf(v *version, in estate) (timing, error) {
 	return timing{timed, calendar.def.(*spec.Calendar)}, nil
 }
 
-// A timingKey is the same for timings that are.
+// A timingKey is equal for equal timings.
 type timingKey struct {
 	trigger  string
 	calendar *spec.Calendar
@@ -109,7 +110,7 @@ func (r *reviewer) changedCalendar(trigger *version) string {
 }
 
 func (r *reviewer) compareTriggers(before, after *version, compared map[[2]timingKey]FireChanges) {
-	subject := (&edit{before: before, after: after}).subject()
+	subject := cmp.Or(after, before)
 	calendar := r.changedCalendar(subject)
 	if calendar == "" && before != nil && after != nil && !differIn(before, after, triggerTiming...) {
 		return
@@ -130,7 +131,8 @@ func (r *reviewer) compareTriggers(before, after *version, compared map[[2]timin
 	}
 	change.FireChanges = compared[key]
 	if !change.Until.IsZero() {
-		r.remark(&r.Unchecked, subject, "", fmt.Sprintf("it fires so often that times after %s are not compared", change.Until.Format(time.RFC3339)))
+		r.remark(&r.Unchecked, subject, "",
+			fmt.Sprintf("it fires so often that times after %s are not compared", change.Until.Format(time.RFC3339)))
 	}
 	if old.countsFromCreation() || now.countsFromCreation() {
 		change.Note = "a repeat with no start_at counts from its creation, taken here as the time of the plan"

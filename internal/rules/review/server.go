@@ -17,7 +17,29 @@ type Server struct {
 	Runs        []wire.Request // the unfinished roots
 	Durations   []wire.Durations
 	Zone        *time.Location
-	Partial     bool // the reviewer may not read all jobs, job sets, stepsets and triggers
+	Partial     bool              // the reviewer may not read all jobs, job sets, stepsets and triggers
+	InBundle    map[spec.Ref]bool // which of NamesInUse a bundle holds
+}
+
+// NamesInUse lists the server's definitions that a plan creates as resources of their own.
+func (s *Server) NamesInUse(plan *Plan) (refs []spec.Ref) {
+	created := map[spec.Ref]bool{}
+	for _, change := range plan.Changes {
+		name, _ := member(change.Change.After, "name").(string)
+		if name != member(change.Change.Before, "name") && !plan.bundled[change.Address] {
+			created[spec.Ref{Kind: kindsByType[change.Type], Name: name}] = true
+		}
+	}
+	for _, kind := range spec.Kinds {
+		for _, raw := range s.Definitions[kind] {
+			var meta spec.Meta
+			_ = json.Unmarshal(raw, &meta) // the server has checked it
+			if ref := (spec.Ref{Kind: kind, Name: meta.Name}); created[ref] {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
 }
 
 // A Run is an unfinished one of something that the plan changes. It keeps its definitions.
@@ -28,9 +50,9 @@ type Run struct {
 	BusinessDate string     `json:"business_date"`
 }
 
-func (r *reviewer) loadServer(server *Server) {
+func (r *reviewer) loadServer() {
 	for _, kind := range spec.Kinds {
-		for _, raw := range server.Definitions[kind] {
+		for _, raw := range r.server.Definitions[kind] {
 			v := &version{}
 			v.parse(kind, raw)
 			r.loadUnchanged(v)
@@ -73,8 +95,8 @@ func (r *reviewer) newReferences(e *edit) []spec.Reference {
 	return slices.DeleteFunc(spec.References(e.after.def), func(reference spec.Reference) bool { return had[reference.Ref] })
 }
 
-func (r *reviewer) findRuns(runs []wire.Request) {
-	for _, run := range runs {
+func (r *reviewer) findRuns() {
+	for _, run := range r.server.Runs {
 		if ref := run.Ref(); r.edited[ref] != nil || len(r.reaches[ref]) > 0 {
 			r.InFlight = append(r.InFlight, Run{run.ID, ref.String(), run.State, run.BusinessDate})
 		}

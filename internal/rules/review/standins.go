@@ -33,7 +33,8 @@ func (p *playable) Lookup(kind spec.Kind, name string) spec.Definition {
 	case spec.Jobs:
 		p.all[ref] = &spec.Job{Meta: meta, Task: noop}
 	case spec.JobSets:
-		p.all[ref] = &spec.JobSet{Meta: meta, Mode: spec.Serial, Steps: []spec.JobSetStep{{StepMeta: step, Runnable: spec.Runnable{Job: standInJob}}}}
+		steps := []spec.JobSetStep{{StepMeta: step, Runnable: spec.Runnable{Job: standInJob}}}
+		p.all[ref] = &spec.JobSet{Meta: meta, Mode: spec.Serial, Steps: steps}
 	case spec.Stepsets:
 		p.all[ref] = &spec.Stepset{Meta: meta, Type: spec.Serial, Steps: []spec.StepsetStep{{StepMeta: step, Task: noop}}}
 	case spec.Calendars:
@@ -48,7 +49,9 @@ func (p *playable) Lookup(kind spec.Kind, name string) spec.Definition {
 }
 
 // flowAttributes are those that decide when work happens. A definition with one of them unknown cannot be played.
-var flowAttributes = []string{"steps", "mode", "type", "stepset", "needs", "wait", "calendar", "not_before", "not_after", "deadline", "locks"}
+var flowAttributes = []string{
+	"steps", "mode", "type", "stepset", "needs", "wait", "calendar", "not_before", "not_after", "deadline", "locks",
+}
 
 // canPlay allows unknown values in what a step is given, since the forecast does not read them.
 func (v *version) canPlay() bool {
@@ -56,7 +59,7 @@ func (v *version) canPlay() bool {
 		return false
 	}
 	if v.Kind == spec.Calendars {
-		return !v.veiledIn(append(calendarTiming, "time_zone")...)
+		return !v.veiledIn(calendarTiming...) && !v.veiledIn("time_zone", "day_starts_at")
 	}
 	for at := range v.veils {
 		isValue := strings.Contains(at, "values") || strings.HasSuffix(at, "description")

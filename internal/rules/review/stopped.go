@@ -11,10 +11,10 @@ import (
 
 // findStopped reports each notification and trigger that will do nothing after the apply, because of the
 // user that it acts as. Only a server knows who saved one; a plan shows no more than a trigger's run_as.
-func (r *reviewer) findStopped(server *Server) {
+func (r *reviewer) findStopped() {
 	saved := map[spec.Ref]wire.Delegation{}
-	if server != nil {
-		for _, delegation := range server.Delegations {
+	if r.WithServer {
+		for _, delegation := range r.server.Delegations {
 			saved[delegation.Ref] = delegation
 		}
 	}
@@ -31,12 +31,13 @@ func (r *reviewer) findStopped(server *Server) {
 			r.remark(&r.Stopped, v, "", fmt.Sprintf("it acts as %s, %s", delegation.User, why))
 		}
 	}
-	if server != nil {
+	if r.WithServer {
 		return
 	}
 	for _, v := range r.after.live(spec.Users) {
 		if r.after.disables(v.Ref) && r.before[v.Ref] != nil && !r.before.disables(v.Ref) {
-			r.remark(&r.Unchecked, v, "disabled", "this stops the notifications and triggers that the user saved, which only a server can name")
+			r.remark(&r.Unchecked, v, "disabled",
+				"this stops the notifications and triggers that the user saved, which only a server can name")
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -38,17 +37,12 @@ func TestStoppedByTheirUser(t *testing.T) {
 		"another run_as": {[]string{resource("trigger.a", hook, with(hook, "'run_as':'batch'"))}, wire.UserDisabled, nil},
 		"switched off":   {[]string{resource("trigger.a", hook, with(hook, "'enabled':false"))}, wire.UserDisabled, nil},
 	} {
-		text := "{'format_version':'1.2','resource_changes':[" + strings.Join(c.resources, ",") + "]}"
-		plan, err := ReadPlan([]byte(strings.ReplaceAll(text, "'", `"`)))
-		if err != nil {
-			t.Fatal(err)
-		}
 		server := &Server{Delegations: []wire.Delegation{
 			{Ref: spec.Ref{Kind: spec.Notifications, Name: "pager"}, User: "erin", Stopped: c.stopped},
 			{Ref: spec.Ref{Kind: spec.Triggers, Name: "hook"}, User: "erin", Stopped: c.stopped},
 		}}
 		var got []string
-		for _, remark := range Review(plan, Options{From: newYear, Horizon: time.Hour, Server: server}).Stopped {
+		for _, remark := range reviewWith(planOf(t, c.resources...), server).Stopped {
 			got = append(got, remark.Definition+strings.TrimPrefix(remark.Message, "it acts as erin,"))
 		}
 		if !slices.Equal(got, c.want) {

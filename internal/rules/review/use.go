@@ -24,7 +24,9 @@ func (r *reviewer) findUses() {
 		}
 		had := map[[2]string]bool{}
 		if e.before != nil {
-			eachUse(e.before.Kind.Type(), e.before.doc, "", "", func(kind string, value any, _ string) { had[useKey(kind, value)] = true })
+			eachUse(e.before.Kind.Type(), e.before.doc, "", "", func(kind string, value any, _ string) {
+				had[useKey(kind, value)] = true
+			})
 		}
 		eachUse(e.after.Kind.Type(), e.after.doc, "", "", func(kind string, value any, at string) {
 			if name, _ := printable(value).(string); name != "" && !had[useKey(kind, value)] {
