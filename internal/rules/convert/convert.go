@@ -2,7 +2,6 @@
 package convert
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/convert/autosys"
@@ -81,6 +80,7 @@ func Convert(files []File, kind crontab.Kind, options draft.Options) (*draft.Dra
 	return d, nil
 }
 
+// checkOptions has the validator judge each option where it will stand.
 func checkOptions(options draft.Options) error {
 	if clock, valid := model.ParseClock(options.NewDay); options.NewDay != "" && (!valid || clock >= model.Day) {
 		return fmt.Errorf("the time of New Day, %q, is not one such as 07:00", options.NewDay)
@@ -90,7 +90,7 @@ func checkOptions(options draft.Options) error {
 		Meta: meta, Task: spec.Task{SQL: &spec.SQL{Connection: options.Connection, Statement: "-"}},
 		TaskOptions: spec.TaskOptions{Target: draft.Literal(options.Target)},
 	}
-	trigger := &spec.Trigger{Meta: meta, Runnable: spec.Runnable{Job: meta.Name}, Cron: "@daily", TimeZone: cmp.Or(options.TimeZone, "UTC")}
+	trigger := &spec.Trigger{Meta: meta, Runnable: spec.Runnable{Job: meta.Name}, Cron: "@daily", TimeZone: options.TimeZone}
 	faults := append(draft.Faults(spec.Jobs, job), draft.Faults(spec.Triggers, trigger)...)
 	faults = append(faults, draft.Faults(spec.Connections, &spec.Connection{Meta: meta, Driver: options.Driver})...)
 	if len(faults) > 0 {

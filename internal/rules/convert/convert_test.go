@@ -97,6 +97,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		if name == "xml" {
 			forms["Shift_JIS"] = must(japanese.ShiftJIS.NewEncoder().String(strings.Replace(text, "UTF-8", "Shift_JIS", 1)))
+			forms["CP932"] = strings.Replace(forms["Shift_JIS"], "Shift_JIS", "CP932", 1)
 		} else {
 			forms["indented"] = strings.ReplaceAll(text, "\n", " \n\t")
 		}

@@ -170,12 +170,25 @@ func TestAPasswordInAnExportIsATodo(t *testing.T) {
 	for _, text := range []string{
 		"insert_job: a\ncommand: sqlplus scott/hunter2@core",
 		"insert_job: a\ncommand: /bin/a\nenvvars: DB_PASSWORD=hunter2",
+		"insert_job: a\ncommand: /bin/a\nenvvars: DB_LOGIN=scott/hunter2",
+		`unit=a,,,;{ty=j;sc="/bin/a";env="FTP_PW=hunter2";}`,
 		"insert_job: a\ncommand: /bin/a\ndescription: \"use password=hunter2\"",
 		`<DEFTABLE><FOLDER><JOB CMDLINE="a --password %%P"><VARIABLE NAME="%%P" VALUE="hunter2"/></JOB></FOLDER></DEFTABLE>`,
 		`unit=a,,,;{ty=j;sc="/bin/a";env="PGPASSWORD=hunter2";}`,
 	} {
-		if notes := notesOf(must(converted("f", text))); !strings.Contains(notes, "seems to hold a secret") || strings.Contains(notes, "hunter2") {
+		if notes := notesOf(must(converted("f", text))); !strings.Contains(notes, "a secret") || strings.Contains(notes, "hunter2") {
 			t.Errorf("%s:\n%s", text, notes)
+		}
+	}
+}
+
+func TestARerunLimitLeavesACycleItsInterval(t *testing.T) {
+	const cycle, limit = `"Rerun": {"Every": "2", "Units": "Hours"}`, `"RerunLimit": {"Times": "2"}`
+	for _, settings := range []string{cycle + "," + limit, limit + "," + cycle} {
+		d := must(converted("f", `{"f": {"Type": "Folder", "a": {"Type": "Job:Command", "Command": "a", `+settings+`}}}`))
+		trigger, _ := d.Lookup(spec.Triggers, "a").(*spec.Trigger)
+		if trigger == nil || !slices.Equal(trigger.Datetime.Hours, []int{7, 9, 11}) {
+			t.Errorf("%s gives:\n%s", settings, d.HCL(false))
 		}
 	}
 }

@@ -94,7 +94,8 @@ func (r *Reader) lookUp(name string) (days model.Days, problem string) {
 func (r *Reader) extended(name attribute, rules map[string]attribute) (days model.Days, problem string) {
 	holidays := model.NoDays
 	if holcal := rules["holcal"].value; holcal != "" {
-		if holidays, problem = r.lookUp(holcal); problem != "" {
+		holidays, problem = r.lookUp(holcal)
+		if problem != "" {
 			return days, problem
 		}
 	}
@@ -209,7 +210,8 @@ func (p *keywordParser) keyword(word string) (model.Days, bool) {
 	if match := ordinal.FindStringSubmatch(word); match != nil {
 		fromStart, _ := strconv.Atoi(match[2])
 		fromEnd, _ := strconv.Atoi(strings.Replace(match[2]+match[3], "L", "1", 1))
-		if word, n = match[1], cmp.Or(fromStart, -fromEnd); n == 0 || model.SetOf(n) == 0 {
+		word, n = match[1], cmp.Or(fromStart, -fromEnd)
+		if n == 0 || model.SetOf(n) == 0 {
 			return model.Days{}, false
 		}
 	}
@@ -217,7 +219,7 @@ func (p *keywordParser) keyword(word string) (model.Days, bool) {
 	if n != 0 {
 		which = model.SetOf(n)
 	}
-	weekday, month := slices.Index(model.WeekdayNames, strings.ToLower(word)), model.MonthNamed(word)
+	weekday, month := slices.Index(model.WeekdayNames, strings.ToLower(word)), slices.Index(model.MonthNames, word)+1
 	switch {
 	case word == "DAILY" || word == "MNTHD" && n != 0:
 		return model.DaysOf(model.Rule{MonthDays: which}), true

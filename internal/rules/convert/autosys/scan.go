@@ -102,11 +102,12 @@ func leadingKey(text string) (key string, length int) {
 }
 
 func (s *scanner) attribute(key string) error {
-	a := attribute{key: key, at: s.at()}
-	var err error
-	if a.value, err = s.value(key); err != nil {
+	at := s.at()
+	value, err := s.value(key)
+	if err != nil {
 		return err
 	}
+	a := attribute{key, value, at}
 	switch {
 	case key != "description" && strings.Contains(a.value, "\u00a0"):
 		return a.at.Errorf("%s has a no-break space, as text from a web page may: put a plain space there", key)

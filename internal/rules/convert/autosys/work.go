@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/convert/model"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -32,9 +31,9 @@ func (r *Reader) readWork(j *job) {
 	j.Description, j.Category = j.get("description"), []string{j.get("application"), j.get("group")}
 	j.User, _, _ = strings.Cut(j.get("owner"), "@")
 	j.Retries = j.number("n_retrys")
-	j.Timeout = time.Duration(j.number("term_run_time")) * time.Minute
-	j.OverdueAfter = time.Duration(j.number("max_run_alarm")) * time.Minute
-	j.Expected = time.Duration(j.number("avg_runtime")) * time.Minute
+	j.Timeout = model.Clock(j.number("term_run_time")).Duration()
+	j.OverdueAfter = model.Clock(j.number("max_run_alarm")).Duration()
+	j.Expected = model.Clock(j.number("avg_runtime")).Duration()
 	if machines := items(j.get("machine")); len(machines) > 0 && !j.Group {
 		j.Host = machines[0]
 		if len(machines) > 1 {

@@ -118,7 +118,9 @@ func (t *translator) property(e *element, v *value) {
 		fallthrough
 	case v.key == "RerunLimit":
 		e.set("MAXRERUN", cmp.Or(v.get("Times"), e.get("MAXRERUN")))
-		e.set("INTERVAL", cmp.Or(v.get("Every")+cmp.Or(v.get("Units"), " ")[:1], e.get("INTERVAL")))
+		if every := v.get("Every"); every != "" {
+			e.set("INTERVAL", every+cmp.Or(v.get("Units"), "Minutes")[:1])
+		}
 	default:
 		e.add(v.key, v.at, "SETTING", strconv.FormatBool(len(v.parts) == 0 || e.get("APPL_TYPE") != ""))
 	}

@@ -34,7 +34,7 @@ func parseJSON(file, text string) (*value, error) {
 	p.UseNumber()
 	root, err := p.value(0)
 	if err == nil {
-		if _, err = p.Token(); errors.Is(err, io.EOF) {
+		if _, err := p.Token(); errors.Is(err, io.EOF) {
 			return root, nil
 		}
 		return nil, p.here().Errorf("there is more after the JSON's last brace")
@@ -75,7 +75,8 @@ func (p *jsonParser) value(depth int) (*value, error) {
 	for p.More() {
 		var key json.Token
 		if v.isObject {
-			if key, err = p.Token(); err != nil {
+			key, err = p.Token()
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -34,7 +34,8 @@ func Convert(d *draft.Draft, file, text string, kind Kind) error {
 			"AutoSys insert_job, JP1 unit, XML or JSON")
 	}
 	if kind == "" {
-		if kind, err = kindOf(file, entries); err != nil {
+		kind, err = kindOf(file, entries)
+		if err != nil {
 			return err
 		}
 	}
@@ -78,8 +79,8 @@ func (c *converter) convert(l line) {
 	}
 }
 
-// lose notes a loss that belongs to no resource.
-func (c *converter) lose(format string, args ...any) { c.Lose(c.Comment(), c.at, format, args...) }
+// lose notes a to-do about the line in hand.
+func (c *converter) lose(format string, args ...any) { c.Todo(c.at, format, args...) }
 
 func (c *converter) keepComments() {
 	if len(c.comments) > 0 {

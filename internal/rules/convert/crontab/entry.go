@@ -44,7 +44,8 @@ func (c *converter) addEntry(l line) {
 	if c.mail != nil {
 		c.mail.jobs = append(c.mail.jobs, job.Name)
 	} else {
-		c.Remark(c.at, "cron mailed the output to the crontab's owner; here it is in the run's log, and a tejun_notification can tell of failures")
+		c.Remark(c.at, "cron mailed the output to the crontab's owner; "+
+			"here it is in the run's log, and a tejun_notification can tell of failures")
 	}
 
 	if len(extra) > 0 {
@@ -53,9 +54,7 @@ func (c *converter) addEntry(l line) {
 		return
 	}
 
-	trigger := &spec.Trigger{
-		Runnable: spec.Runnable{Job: job.Name}, TimeZone: c.zone, Enabled: new(false), Misfire: "skip", Overlap: "allow",
-	}
+	trigger := &spec.Trigger{Runnable: spec.Runnable{Job: job.Name}, TimeZone: c.zone, Misfire: "skip", Overlap: "allow"}
 	if description != job.Description {
 		trigger.Description = description
 	}
@@ -97,14 +96,15 @@ func (c *converter) addJob(user, script, input, description string) *draft.Item 
 	case user == "":
 		c.Remark(c.at, "the job runs as the agent's task user; --os-user names the crontab's owner")
 	default:
-		c.Remark(c.at, "the job runs as %s, which the agent's --allow-os-user must list", user)
+		c.RemarkOnUser(c.at, user)
 	}
 	return c.jobs[key]
 }
 
 func (c *converter) noteDifferences(job *draft.Item, command, input string) {
 	if input != "" {
-		c.Remark(c.at, `as in cron, the text after the first %% is standard input; if it was meant for the command, the crontab needed \%%`)
+		c.Remark(c.at, `as in cron, the text after the first %% is standard input; `+
+			`if it was meant for the command, the crontab needed \%%`)
 	}
 	if strings.Contains(commandPart.FindString(command), `\\`) {
 		c.Remark(c.at, `\\ became \, as in Debian's cron; some other crons keep both`)

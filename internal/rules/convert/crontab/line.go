@@ -1,10 +1,11 @@
 package crontab
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tejun-scheduler/tejun/internal/rules/convert/draft"
 )
 
 // A line is a blank, a comment, a setting, an entry, or none of those.
@@ -28,11 +29,11 @@ var (
 
 func readLines(file, text string) (lines []line, _ error) {
 	for text := range strings.Lines(text) {
-		number := len(lines) + 1
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text; if it is a crontab in another encoding, pass it through iconv", file, number)
+		at := draft.Place{File: file, Line: len(lines) + 1}
+		if !utf8.ValidString(text) {
+			return nil, at.Errorf("this is not UTF-8 text; if it is a crontab in another encoding, pass it through iconv")
 		}
-		lines = append(lines, readLine(number, text))
+		lines = append(lines, readLine(at.Line, text))
 	}
 	return lines, nil
 }

@@ -22,7 +22,10 @@ var (
 var fields = [5]struct {
 	first, count int
 	names        string
-}{{0, 60, ""}, {0, 24, ""}, {1, 31, ""}, {1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"}, {0, 8, "sun mon tue wed thu fri sat"}}
+}{
+	{0, 60, ""}, {0, 24, ""}, {1, 31, ""},
+	{1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"}, {0, 8, "sun mon tue wed thu fri sat"},
+}
 
 func (c *converter) addTrigger(job *draft.Item, trigger *spec.Trigger, schedule string) {
 	if strings.EqualFold(schedule, "@reboot") {
@@ -34,10 +37,7 @@ func (c *converter) addTrigger(job *draft.Item, trigger *spec.Trigger, schedule 
 		c.Lose(job, c.at, "the job has no trigger for %q: %s", schedule, faults[0].Message)
 		return
 	}
-	if trigger.TimeZone == "" {
-		c.Remark(c.at, "Terraform will ask for the variable time_zone; --time-zone writes the zone in")
-	}
-	c.Add(c.at, spec.Triggers, trigger.Job, trigger)
+	c.AddTrigger(c.at, trigger.Job, trigger)
 }
 
 // expression rewrites what some cron accepts and Tejun does not.
@@ -55,7 +55,8 @@ func (c *converter) expression(job *draft.Item, schedule string) string {
 		// In the fields of days, a leading * also says how the two are combined, so it stays.
 		if parts := wholeStep.FindStringSubmatch(word); parts != nil && number(parts[1]) >= fields[i].count && i != 2 && i != 4 {
 			words[i] = first
-			c.Remark(c.at, "%s steps past the end of its field, so cron fired at %s alone; a repeat trigger has any interval", word, first)
+			c.Remark(c.at, "%s steps past the end of its field, so cron fired at %s alone; a repeat trigger has any interval",
+				word, first)
 		}
 		for _, parts := range valueRange.FindAllStringSubmatch(word, -1) {
 			if valueIn(i, parts[1]) > valueIn(i, parts[2]) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -26,8 +25,7 @@ func (d *Draft) Bundle(wantedName string, withProvider bool) []byte {
 	body = fmt.Appendf(body, "resource \"tejun_bundle\" %q {\n  name = %q\n", label(name), name)
 	for _, kind := range spec.Kinds {
 		if entries := byKind[kind]; entries != nil {
-			attribute := strings.ReplaceAll(string(kind), "-", "_")
-			body = fmt.Appendf(body, "\n  %s = {\n%s  }\n", attribute, bytes.Join(entries, []byte("\n")))
+			body = fmt.Appendf(body, "\n  %s = {\n%s  }\n", kind.Plural(), bytes.Join(entries, []byte("\n")))
 		}
 	}
 	return append(append([]byte(w.head(withProvider)), body...), "}\n"...)
@@ -36,7 +34,7 @@ func (d *Draft) Bundle(wantedName string, withProvider bool) []byte {
 // entry writes a definition as a member of its kind's map. It is formatted inside two braces, which give it its indentation.
 func (w *writer) entry(item *Item) []byte {
 	const opening, closing, depth = "a {\n  b = {\n", "  }\n}\n", 3
-	w.current = spec.Ref{Kind: item.Kind, Name: item.Definition.Metadata().Name}
+	w.current = item.ref()
 	w.WriteString(opening)
 	w.comments(item)
 	w.WriteString(quote(w.current.Name) + " = ")

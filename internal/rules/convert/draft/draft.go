@@ -3,7 +3,6 @@ package draft
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,6 +90,8 @@ type Item struct {
 	losses     []*Note
 }
 
+func (i *Item) ref() spec.Ref { return spec.Ref{Kind: i.Kind, Name: i.Definition.Metadata().Name} }
+
 // A Draft is the work so far.
 type Draft struct {
 	Options
@@ -126,7 +127,7 @@ func (d *Draft) Reserve(kind spec.Kind, wanted string) string {
 func (d *Draft) Put(at Place, kind spec.Kind, definition spec.Definition) *Item {
 	item := &Item{Kind: kind, Definition: definition, Place: at}
 	d.Items = append(d.Items, item)
-	d.byRef[spec.Ref{Kind: kind, Name: definition.Metadata().Name}] = item
+	d.byRef[item.ref()] = item
 	return item
 }
 
@@ -168,6 +169,9 @@ func (d *Draft) Lose(item *Item, at Place, format string, args ...any) {
 	note.above[item].addLine(at.Line)
 }
 
+// Todo notes something that was not carried over, and belongs to no resource.
+func (d *Draft) Todo(at Place, format string, args ...any) { d.Lose(d.Comment(), at, format, args...) }
+
 // note gathers the lines of a file that have the same thing said of them.
 func (d *Draft) note(at Place, message string) *Note {
 	key := [2]string{at.File, message}
@@ -193,20 +197,3 @@ func (d *Draft) Notes() []*Note {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Lines[0], b.Lines[0]))
 	})
 }
-
-// Faults says what the validator has against a definition.
-func Faults(kind spec.Kind, definition spec.Definition) []spec.Fault {
-	raw, err := json.Marshal(definition)
-	if err != nil {
-		return []spec.Fault{{Message: err.Error()}}
-	}
-	var unknown []string
-	if trigger, ok := definition.(*spec.Trigger); ok && trigger.TimeZone == "" {
-		unknown = []string{"time_zone"} // it becomes a Terraform variable
-	}
-	_, faults := spec.Parse(kind, raw, unknown)
-	return faults
-}
-
-// Literal makes a template that stands for a text.
-func Literal(text string) string { return strings.ReplaceAll(text, "%", "%%") }

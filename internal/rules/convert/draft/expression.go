@@ -38,7 +38,9 @@ func (w *writer) expression(value reflect.Value, kind spec.Kind) string {
 		return list(items)
 	case reflect.Map:
 		var text strings.Builder
-		for _, key := range slices.SortedFunc(slices.Values(value.MapKeys()), func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) }) {
+		keys := value.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+		for _, key := range keys {
 			name := key.String()
 			if !bareKey.MatchString(name) || name == "for" {
 				name = quote(name)

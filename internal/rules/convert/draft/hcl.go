@@ -85,8 +85,7 @@ func (d *Draft) labels() map[spec.Ref]string {
 		if item.Definition == nil {
 			continue
 		}
-		name := item.Definition.Metadata().Name
-		labels[spec.Ref{Kind: item.Kind, Name: name}] = taken.Take("tejun_" + item.Kind.Singular() + "." + label(name))
+		labels[item.ref()] = taken.Take("tejun_" + item.Kind.Singular() + "." + label(item.ref().Name))
 	}
 	return labels
 }
@@ -102,7 +101,7 @@ func (d *Draft) sharedEnvironments(labels map[spec.Ref]string) (block string, na
 		}
 		env := (&writer{}).expression(reflect.ValueOf(job.Shell.Env), "")
 		if firstUser[env] == "" {
-			_, firstUser[env], _ = strings.Cut(labels[spec.Ref{Kind: spec.Jobs, Name: job.Name}], ".")
+			_, firstUser[env], _ = strings.Cut(labels[item.ref()], ".")
 		} else if names[env] == "" {
 			// Named after a job, so that two converted files can share a directory.
 			names[env] = "env_of_" + firstUser[env]
@@ -127,7 +126,7 @@ func (w *writer) comments(item *Item) {
 func (w *writer) item(item *Item) {
 	w.comments(item)
 	if item.Definition != nil {
-		w.current = spec.Ref{Kind: item.Kind, Name: item.Definition.Metadata().Name}
+		w.current = item.ref()
 		resource, label, _ := strings.Cut(w.labels[w.current], ".")
 		w.block(fmt.Sprintf("resource %q %q", resource, label), reflect.ValueOf(item.Definition).Elem(), 1)
 	}

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 var (
@@ -39,6 +41,9 @@ func unaccented(text string) string { return accents.ReplaceAllString(norm.NFKD.
 
 // Names are those in use, in any case, each with the last number that was put after it.
 type Names map[string]int
+
+// StepIDs returns the ids that no step may take, as the start of those in use among some siblings.
+func StepIDs() Names { return Names{spec.LinkNext: 1, spec.LinkStop: 1} }
 
 // Take returns the name wanted or, if that is in use, the name with a number.
 func (n Names) Take(wanted string) string {

@@ -52,10 +52,12 @@ var secretForms = []secretForm{
 		`\b(?:gh[pousr]_\w{20}|github_pat_\w|glpat-\w|xox[abprs]-\w|AKIA[A-Z0-9]{16})|hooks\.slack\.com/services/\w|PRIVATE KEY-----`),
 }
 
+const moveSecret = "move it to a tejun_credential before you commit this"
+
 // FlagSecret adds a to-do if the words, which together are a command, a script or a setting, seem to spell out a secret.
 func (d *Draft) FlagSecret(item *Item, at Place, what string, words ...string) {
 	if HoldsSecret(strings.Join(words, " ")) {
-		d.Lose(item, at, "%s seems to hold a secret in plain text: move it to a tejun_credential before you commit this", what)
+		d.Lose(item, at, "%s seems to hold a secret in plain text: "+moveSecret, what)
 	}
 }
 
@@ -66,4 +68,18 @@ func HoldsSecret(text string) bool {
 	return slices.ContainsFunc(secretForms, func(f secretForm) bool {
 		return slices.ContainsFunc(f.cues, inText) && f.pattern.MatchString(text)
 	})
+}
+
+var (
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|(^|_|db|ssh)pass$|pwd$|_pw$|secret|token|(_|api)key$`)
+	// A variable such as DB_LOGIN=scott/tiger.
+	loginName = regexp.MustCompile(`(?i)conn|login|logon|user|cred|auth`)
+	login     = regexp.MustCompile(`^[\w.@-]+[/:][^\s/$]+$`)
+)
+
+// FlagSecretVariable adds a to-do if an environment variable seems, by its name or its value, to hold a secret.
+func (d *Draft) FlagSecretVariable(item *Item, at Place, name, value string) {
+	if secretName.MatchString(name) || HoldsSecret(name+"="+value) || loginName.MatchString(name) && login.MatchString(value) {
+		d.Lose(item, at, "%s looks like a secret, and is in plain text: "+moveSecret, name)
+	}
 }

@@ -102,7 +102,8 @@ func (c *command) osUser(prefix string) string {
 		parameter.ReadOnly = true
 		return c.template(param, text)
 	case c.draft.OSUser == "":
-		c.lose(param, "a submitter cannot choose the OS user, so %s is left out and the step runs as the agent's task user: give --os-user, or take it from a credential", text)
+		c.lose(param, "a submitter cannot choose the OS user, so %s is left out and the step runs as the agent's task user: "+
+			"give --os-user, or take it from a credential", text)
 	default:
 		c.remark(param, "a submitter cannot choose the OS user, so %s stands for %s", c.draft.OSUser, text)
 	}
@@ -118,7 +119,8 @@ func (c *command) remoteOp() *spec.Command {
 	}
 	synchronous := key(c.params.find("executeSynchronous").text()) == "true"
 	if !synchronous && len(converted.SuccessCodes)+len(converted.FailureCodes) > 0 {
-		c.remark(c.e, "successStatus and failureStatus always apply here; Enterprise Manager documents them only with executeSynchronous")
+		c.remark(c.e, "successStatus and failureStatus always apply here; "+
+			"Enterprise Manager documents them only with executeSynchronous")
 	}
 	if output := c.params.find("outputType"); key(output.text()) == "command" {
 		c.lose(output, "command blocks in the output are not run: have the script write to $TEJUN_OUTPUT, or add a sql step")

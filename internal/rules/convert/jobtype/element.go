@@ -1,6 +1,7 @@
 package jobtype
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,12 +54,18 @@ func (e *element) get(names ...string) string {
 // choice is an attribute's value, as written among the allowed. Any other stays unused, and so is listed.
 func (e *element) choice(name string, allowed ...string) string {
 	for _, a := range e.attributes {
-		if i := slices.IndexFunc(allowed, func(value string) bool { return key(value) == key(a.value) }); i >= 0 && key(a.name) == key(name) {
+		i := slices.IndexFunc(allowed, func(value string) bool { return key(value) == key(a.value) })
+		if i >= 0 && key(a.name) == key(name) {
 			a.used = true
 			return allowed[i]
 		}
 	}
 	return ""
+}
+
+// translate is choice among the keys of a table, and returns what the table has for that.
+func (e *element) translate(name string, table map[string]string) string {
+	return table[e.choice(name, slices.Collect(maps.Keys(table))...)]
 }
 
 func (e *element) flag(name string) bool { return e.choice(name, "true", "false") == "true" }
@@ -130,7 +137,7 @@ func (e *element) leftovers(lose func(e *element, format string, args ...any)) {
 	}
 }
 
-// Named are the <param> or <sourceParam> elements of one element.
+// named holds the <param> or <sourceParam> elements of one element.
 type named []*element
 
 func namedIn(e *element, list, name string) named {

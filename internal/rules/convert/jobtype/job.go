@@ -123,13 +123,17 @@ func (t *jobType) addPrivilege(e *element) {
 	t.remark(e, "a submitter needs a tejun_grant that gives %q", required.Privilege)
 }
 
+var lockTypes = map[string]string{
+	"global": spec.LockGlobal, "targetNamed": spec.LockTargetNamed, "targetExclusive": spec.LockTargetExclusive,
+}
+
 func (t *jobType) addLocks(info *element) {
 	if info.choice("action", "suspend", "abort") == "abort" {
 		t.job.OnLockConflict = "abort"
 	}
-	types := map[string]string{"global": spec.LockGlobal, "targetNamed": spec.LockTargetNamed, "targetExclusive": spec.LockTargetExclusive}
+
 	for _, e := range info.all("lock") {
-		lock := spec.Lock{Type: types[e.choice("type", "global", "targetNamed", "targetExclusive")]}
+		lock := spec.Lock{Type: e.translate("type", lockTypes)}
 		e.used = lock.Type != ""
 		if !e.used {
 			continue

@@ -38,7 +38,10 @@ func (l *Library) Read(file, text string, decoded bool) error {
 func (l *Library) collect(e *element) (found bool) {
 	switch {
 	case e.is("jobType"):
-		t := &jobType{Library: l, root: e, parameters: map[string]*spec.Parameter{}, taken: draft.Names{}, setBy: map[*spec.Parameter]string{}}
+		t := &jobType{
+			Library: l, root: e,
+			parameters: map[string]*spec.Parameter{}, taken: draft.Names{}, setBy: map[*spec.Parameter]string{},
+		}
 		l.types = append(l.types, t)
 		if name := e.get("name"); l.byName[name] == nil {
 			l.byName[name] = t
@@ -58,7 +61,7 @@ func (l *Library) collect(e *element) (found bool) {
 	}
 	for _, other := range others {
 		if found {
-			l.draft.Lose(l.draft.Comment(), other.at, "<%s> is left out: it is no job type", other.name)
+			l.draft.Todo(other.at, "<%s> is left out: it is no job type", other.name)
 		}
 	}
 	return found
@@ -68,14 +71,14 @@ func (l *Library) collect(e *element) (found bool) {
 func (l *Library) noteCredentialSets(info *element) {
 	sets := info.all("CredentialSet")
 	if len(sets) == 0 {
-		l.draft.Lose(l.draft.Comment(), info.at, "<%s> is left out: it declares no credential set", info.name)
+		l.draft.Todo(info.at, "<%s> is left out: it declares no credential set", info.name)
 	}
 	for _, set := range sets {
 		var keys []string
 		for _, column := range set.all("CredentialSetColumn") {
 			keys = append(keys, column.get("SET_COLUMN"))
 		}
-		l.draft.Lose(l.draft.Comment(), set.at, "a credential set holds no values: give each target a tejun_credential with set = %q and the keys %s",
+		l.draft.Todo(set.at, "a credential set holds no values: give each target a tejun_credential with set = %q and the keys %s",
 			set.get("NAME"), strings.Join(keys, ", "))
 	}
 }

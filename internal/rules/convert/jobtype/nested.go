@@ -48,7 +48,8 @@ func (t *jobType) bind(param *element, bindings *spec.Bindings, callee *jobType)
 	name := param.get("name")
 	to := &spec.Parameter{Name: name, Secret: secretName.MatchString(name)}
 	if callee != nil {
-		if to = callee.parameters[name]; to == nil || to.ReadOnly {
+		to = callee.parameters[name]
+		if to == nil || to.ReadOnly {
 			param.dismiss()
 			t.remark(param, "%s is not passed on: the job %s takes no such value", name, callee.job.Name)
 			return

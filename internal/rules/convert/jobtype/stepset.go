@@ -19,14 +19,14 @@ func stepsOf(e *element) []*element { return e.all("step", "stepset", "job") }
 
 func restartMode(e *element) string {
 	if e.choice("restartMode", "always", "failure") == "always" {
-		return "always"
+		return spec.RestartAlways
 	}
 	return ""
 }
 
 // addStepset converts a <stepset> and those in it, and returns its name.
 func (t *jobType) addStepset(e *element, wanted string) string {
-	set := &spec.Stepset{Type: cmp.Or(stepsetTypes[e.choice("type", "serial", "parallel", "switch", "iterativeSerial", "iterativeParallel")], spec.Serial)}
+	set := &spec.Stepset{Type: cmp.Or(e.translate("type", stepsetTypes), spec.Serial)}
 	t.draft.Add(e.at, spec.Stepsets, wanted, set)
 	idOf(e)
 	e.get("editable")
@@ -38,7 +38,7 @@ func (t *jobType) addStepset(e *element, wanted string) string {
 		set.SwitchOn, _ = t.resolve(e, strings.Trim(e.get("switchVarName"), "%"))
 	}
 
-	earlier, taken := siblings{}, draft.Names{spec.LinkNext: 1, spec.LinkStop: 1}
+	earlier, taken := siblings{}, draft.StepIDs()
 	children := stepsOf(e)
 	set.Steps = make([]spec.StepsetStep, len(children))
 	for i, child := range children {

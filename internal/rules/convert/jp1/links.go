@@ -155,7 +155,8 @@ func (u *unit) judged() *unit {
 		if len(u.before) != 1 || u.before[0].from == nil {
 			return nil
 		}
-		if u = u.before[0].from; u.kind != "jdj" {
+		u = u.before[0].from
+		if u.kind != "jdj" {
 			return u
 		}
 	}

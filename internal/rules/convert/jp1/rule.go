@@ -110,7 +110,7 @@ func (s *ruleReader) readStartDate() error {
 		n, _ := strconv.Atoi(cmp.Or(match[i], strconv.Itoa(otherwise)))
 		return n
 	}
-	s.year, s.month = number(1, s.Today.Midnight().Year()), time.Month(number(2, int(s.Today.Midnight().Month())))
+	s.year, s.month = number(1, s.Today.Year()), time.Month(number(2, int(s.Today.Midnight().Month())))
 	s.counted, s.weekday = match[3], slices.Index(weekdayNames, match[7])
 	s.needsCalendar = s.counted == "*" || s.counted == "@"
 	switch {
@@ -131,7 +131,7 @@ func (s *ruleReader) readStartDate() error {
 
 // dayIn returns the day of a month that sd names or, if there is none, the month's first and false.
 func (s *ruleReader) dayIn(year int, month time.Month) (schedule.Date, bool) {
-	first, last := model.MonthOf(schedule.NewDate(year, month, 1))
+	first, last := schedule.NewDate(year, month, 1).MonthBounds()
 	if s.counted != "" {
 		first, last = s.calendar.month(year, month)
 	}

@@ -68,7 +68,7 @@ func (c *Calendar) Count(from, to schedule.Date) (count int) {
 func (e *Estate) Horizon() iter.Seq[schedule.Date] {
 	return func(yield func(schedule.Date) bool) {
 		last := e.LastListed()
-		for d := schedule.NewDate(e.Today.Midnight().Year()-1, time.January, 1); d <= last; d++ {
+		for d := schedule.NewDate(e.Today.Year()-1, time.January, 1); d <= last; d++ {
 			if !yield(d) {
 				return
 			}
@@ -78,7 +78,7 @@ func (e *Estate) Horizon() iter.Seq[schedule.Date] {
 
 // LastListed is the last date of the horizon.
 func (e *Estate) LastListed() schedule.Date {
-	return schedule.NewDate(e.Today.Midnight().Year()+4, time.December, 31)
+	return schedule.NewDate(e.Today.Year()+4, time.December, 31)
 }
 
 // Never reports whether no date of the horizon is one of some days.

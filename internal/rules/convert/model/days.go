@@ -57,13 +57,7 @@ type Rule struct {
 }
 
 // Weekday is a date's day of the week, from 0 for Sunday.
-func Weekday(d schedule.Date) int { return int(d.Midnight().Weekday()) }
-
-// MonthOf returns the first and the last date of the month that a date is in.
-func MonthOf(d schedule.Date) (first, last schedule.Date) {
-	year, month, day := d.Midnight().Date()
-	return d - schedule.Date(day-1), schedule.NewDate(year, month+1, 0)
-}
+func Weekday(d schedule.Date) int { return int(d.Weekday()) }
 
 // Has reports whether the rule matches a date.
 func (r Rule) Has(d schedule.Date) bool {
@@ -73,7 +67,7 @@ func (r Rule) Has(d schedule.Date) bool {
 	if r.MonthDays|r.Nth == 0 {
 		return r.In.Open(d)
 	}
-	first, last := MonthOf(d)
+	first, last := d.MonthBounds()
 	if r.MonthDays != 0 && !r.MonthDays.Has(int(d-first)+1) && !r.MonthDays.Has(int(d-last)-1) {
 		return false
 	}
@@ -136,9 +130,6 @@ func NthWeek(n int) Set {
 
 // MonthNames are in the capitals that the schedulers write, from January.
 var MonthNames = []string{"JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"}
-
-// MonthNamed returns the number of one of MonthNames, or 0.
-func MonthNamed(name string) int { return slices.Index(MonthNames, name) + 1 }
 
 // Has reports whether a date is one of the days.
 func (d Days) Has(date schedule.Date) bool {

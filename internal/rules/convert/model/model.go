@@ -32,11 +32,6 @@ func New(d *draft.Draft) *Estate {
 	return &Estate{Draft: d, Capacities: map[string]int{}, derived: map[string]*Calendar{}, never: map[string]bool{}}
 }
 
-// Todo notes something that was not carried over, and belongs to no unit.
-func (e *Estate) Todo(at draft.Place, format string, args ...any) {
-	e.Lose(e.Comment(), at, format, args...)
-}
-
 // Add puts a unit in a group or, with none, among the roots.
 func (e *Estate) Add(group, u *Unit) {
 	u.Parent = group
@@ -188,14 +183,6 @@ func (u *Unit) Root() *Unit {
 		u = u.Parent
 	}
 	return u
-}
-
-// Depth counts the groups around the unit.
-func (u *Unit) Depth() (depth int) {
-	for ; u.Parent != nil; u = u.Parent {
-		depth++
-	}
-	return depth
 }
 
 // Walk visits the unit, and then all below it.

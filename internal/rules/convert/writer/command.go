@@ -2,7 +2,6 @@ package writer
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,14 +10,11 @@ import (
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// The programs with which a job talks to its old scheduler.
-	schedulerTools = []string{
-		"sendevent", "autorep", "autostatus", "ctmcontb", "ctmorder", "ctmcreate", "ctmvar", "ctmpsm", "ctmfw", "ctmshout",
-		"ajsentry", "ajsplan", "ajsrerun", "ajsshow", "jevsend",
-	}
-)
+// schedulerTools are the programs with which a job talks to its old scheduler.
+var schedulerTools = []string{
+	"sendevent", "autorep", "autostatus", "ctmcontb", "ctmorder", "ctmcreate", "ctmvar", "ctmpsm", "ctmfw", "ctmshout",
+	"ajsentry", "ajsplan", "ajsrerun", "ajsshow", "jevsend",
+}
 
 func (w *writer) setCommand(u *model.Unit, job *spec.Job) {
 	c := u.Command
@@ -27,8 +23,8 @@ func (w *writer) setCommand(u *model.Unit, job *spec.Job) {
 		process.SuccessCodes = c.SuccessCodes
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		if !variableName.MatchString(name) || strings.HasPrefix(name, "TEJUN_") {
-			u.Lose(u.At, "the variable %.40q is left out: a task cannot have one of that name", name)
+		if fault := draft.VariableFault(name); fault != "" {
+			u.Lose(u.At, "the variable %.40q is left out: %s", name, fault)
 			continue
 		}
 		if process.Env == nil {

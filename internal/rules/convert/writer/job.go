@@ -32,20 +32,19 @@ func (w *writer) writeJob(u *model.Unit) *draft.Item {
 		}
 	}
 	if job.OSUser != "" {
-		w.Remark(u.At, "the job runs as %s, which the agent's --allow-os-user must list", cmp.Or(u.User, w.OSUser))
+		w.RemarkOnUser(u.At, cmp.Or(u.User, w.OSUser))
 	}
 	item := w.Put(u.At, spec.Jobs, job)
 	if standsIn(u) {
 		item.Comments = forItsTask(u)
 	}
 	if c := u.Command; c != nil {
-		words := append(slices.Clone(c.Setup), c.Line)
+		w.FlagSecret(item, u.At, "the command", append(slices.Clone(c.Setup), c.Line)...)
 		for _, values := range []map[string]string{c.Env, c.Parameters} {
 			for _, name := range slices.Sorted(maps.Keys(values)) {
-				words = append(words, name+"="+values[name])
+				w.FlagSecretVariable(item, u.At, name, values[name])
 			}
 		}
-		w.FlagSecret(item, u.At, "the command", words...)
 	}
 	return item
 }

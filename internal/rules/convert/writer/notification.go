@@ -1,8 +1,7 @@
 package writer
 
 import (
-	"net/mail"
-
+	"github.com/tejun-scheduler/tejun/internal/rules/convert/draft"
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
@@ -11,12 +10,12 @@ func (w *writer) writeNotifications() {
 	byAddress := map[string]*spec.Notification{}
 	for _, u := range w.units {
 		for _, address := range u.MailTo {
-			if _, err := mail.ParseAddress(address); err != nil {
+			if byAddress[address] == nil && !draft.IsAddress(address) {
 				w.Todo(u.At, "%.60q is no e-mail address, so failures are not mailed to it", address)
 				continue
 			}
 			if byAddress[address] == nil {
-				byAddress[address] = &spec.Notification{Email: &spec.Email{To: []string{address}}}
+				byAddress[address] = draft.MailTo(address)
 				w.Draft.Add(u.At, spec.Notifications, "mail-"+address, byAddress[address])
 			}
 			// A flow's units stand together, so a flow that is there already is the last.

@@ -17,7 +17,7 @@ type setWriter struct {
 }
 
 func (w *writer) writeSet(u *model.Unit) *draft.Item {
-	s := setWriter{writer: w, group: u, ids: reservedIDs()}
+	s := setWriter{writer: w, group: u, ids: draft.StepIDs()}
 	s.set = &spec.JobSet{Meta: w.meta(u), RunOptions: w.runOptions(u), Mode: spec.Parallel}
 	for _, member := range u.Members {
 		s.ids.Take(w.plans[member].step)

@@ -69,7 +69,7 @@ func (w *writer) writeGate(u *model.Unit) spec.Runnable {
 // writeGatedRoot writes a job set around a root, since only a step can come before it.
 func (w *writer) writeGatedRoot(u *model.Unit) {
 	p := w.plans[u]
-	ids := reservedIDs()
+	ids := draft.StepIDs()
 	id := ids.Take(draft.Name(u.Name, "step"))
 	w.Put(u.At, spec.JobSets, &spec.JobSet{
 		Meta: spec.Meta{Name: p.flow.JobSet, Category: category(u)}, Mode: spec.Serial,

@@ -40,15 +40,11 @@ func (w *writer) writeTriggers(root *model.Unit) {
 		w.Remark(root.At, "it has no schedule, so it has no trigger: `tejun run` starts it")
 	}
 	for _, trigger := range triggers {
-		trigger.Runnable, trigger.Category, trigger.Enabled = p.flow, category(root), new(false)
-		trigger.TimeZone = cmp.Or(root.Zone, w.TimeZone)
-		if trigger.TimeZone == "" {
-			w.Remark(root.At, "Terraform will ask for the variable time_zone; --time-zone writes the zone in")
-		}
+		trigger.Runnable, trigger.Category, trigger.TimeZone = p.flow, category(root), cmp.Or(root.Zone, w.TimeZone)
 		if root.HoldsAfterFailure {
 			trigger.AfterFailure = "hold"
 		}
-		w.Draft.Add(root.At, spec.Triggers, p.ref.Ref().Name, trigger)
+		w.AddTrigger(root.At, p.ref.Ref().Name, trigger)
 	}
 }
 

@@ -17,7 +17,7 @@ type writer struct {
 	units []*model.Unit // each before its members
 
 	calendars map[*model.Calendar]string
-	listed    map[string]string // the days of a calendar that has no name of its own → the name that it got
+	listed    map[string]string // a calendar's name by its days, so that those alike are written once
 	targets   map[string]string // by host
 	pools     map[string]*pool  // by resource
 	role      string
@@ -75,7 +75,7 @@ func (w *writer) name() {
 	for _, u := range w.units {
 		wanted, p := u.Name, w.plans[u]
 		if len(u.Members) > 0 {
-			ids[u] = reservedIDs()
+			ids[u] = draft.StepIDs()
 		}
 		if u.Parent != nil {
 			p.step = ids[u.Parent].Take(draft.Name(u.Name, "step"))
@@ -93,8 +93,6 @@ func (w *writer) name() {
 		}
 	}
 }
-
-func reservedIDs() draft.Names { return draft.Names{spec.LinkNext: 1, spec.LinkStop: 1} }
 
 // writeRoot writes a flow after those that it waits for, so that the file reads in order.
 func (w *writer) writeRoot(root *model.Unit) {
@@ -155,7 +153,8 @@ func category(u *model.Unit) string {
 	var parts []string
 	for _, part := range u.Category {
 		part = strings.Join(strings.FieldsFunc(part, func(r rune) bool { return r <= ' ' || r == '*' || r == '/' }), " ")
-		if part = strings.TrimSpace(part); strings.Trim(part, ".") != "" {
+		part = strings.TrimSpace(part)
+		if strings.Trim(part, ".") != "" {
 			parts = append(parts, part)
 		}
 	}

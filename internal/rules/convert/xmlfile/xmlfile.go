@@ -7,9 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/tejun-scheduler/tejun/internal/rules/convert/draft"
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 const deepestElement = 100
@@ -21,7 +20,7 @@ func Walk(file, text string, decoded bool, visit func(xml.Token, draft.Place)) e
 		if decoded {
 			return input, nil
 		}
-		encoding, err := htmlindex.Get(label)
+		encoding, err := spec.FindEncoding(label)
 		if err != nil {
 			return nil, err
 		}
@@ -31,12 +30,14 @@ func Walk(file, text string, decoded bool, visit func(xml.Token, draft.Place)) e
 		at := draft.Place{File: file}
 		at.Line, _ = decoder.InputPos()
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
+		switch syntax, isSyntax := errors.AsType[*xml.SyntaxError](err); {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		case isSyntax:
 			at.Line = syntax.Line
-			return at.Errorf("this is not well-formed XML: %s", strings.Replace(syntax.Msg, "unexpected EOF", "the file is cut short", 1))
-		} else if err != nil {
+			cause := strings.Replace(syntax.Msg, "unexpected EOF", "the file is cut short", 1)
+			return at.Errorf("this is not well-formed XML: %s", cause)
+		case err != nil:
 			return at.Errorf("%w", err)
 		}
 		switch token.(type) {
