@@ -106,7 +106,8 @@ func TestTheManualsHCLValidates(t *testing.T) {
 	}
 	for name, page := range pages(t) {
 		for _, at := range fencedBlock.FindAllStringSubmatchIndex(page, -1) {
-			if page[at[2]:at[3]] != "hcl" {
+			firstLine, _, _ := strings.Cut(page[at[4]:at[5]], "\n")
+			if page[at[2]:at[3]] != "hcl" || strings.HasSuffix(firstLine, ".tftest.hcl") { // a test file is no module
 				continue
 			}
 			module := fmt.Sprintf("%s-line-%d", strings.TrimSuffix(filepath.Base(name), ".md"), strings.Count(page[:at[0]], "\n")+1)
@@ -156,12 +157,24 @@ func writeWithParents(t testing.TB, path, text string) {
 	}
 }
 
-// The tutorial's hcl blocks are saved under the name in their first line, and its sh blocks are run, all
-// in order and in one shell. Each command must succeed, unless its comment says that it fails.
 func TestTheTutorialWorks(t *testing.T) {
 	t.Parallel()
+	site := testbed.Cluster(t, testbed.Layout{})
+	site.Agent("local")
+	runPage(t, site.Site, "docs/tutorial.md", "SUCCEEDED")
+}
+
+func TestTheForecastPageTestsAFlowWithNoServer(t *testing.T) {
+	t.Parallel()
+	runPage(t, testbed.Offline(t), "docs/forecast.md", "1 passed, 0 failed", "ledger/post is expected at 06:00")
+}
+
+// runPage saves a page's hcl blocks under the name in their first line and runs its sh blocks, all in order and in
+// one shell. Each command must succeed, unless its comment says that it fails. The output must have each wanted text.
+func runPage(t *testing.T, site *testbed.Site, name string, wanted ...string) {
+	t.Helper()
 	script := []string{"set -x"}
-	for _, block := range fencedBlock.FindAllStringSubmatch(pages(t)["docs/tutorial.md"], -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(pages(t)[name], -1) {
 		switch language, text := block[1], block[2]; language {
 		case "hcl":
 			script = append(script, fmt.Sprintf("cat > %s <<'END'\n%sEND", strings.Fields(text)[1], text))
@@ -174,9 +187,9 @@ func TestTheTutorialWorks(t *testing.T) {
 			}
 		}
 	}
-	site := testbed.Cluster(t, testbed.Layout{})
-	site.Agent("local")
-	if got := testbed.Capture(t, site.Shell(t.TempDir(), strings.Join(script, "\n"))); got.Code != 0 || !strings.Contains(got.Stdout, "SUCCEEDED") {
+	got := testbed.Capture(t, site.Shell(t.TempDir(), strings.Join(script, "\n")))
+	isMissing := func(text string) bool { return !strings.Contains(got.Stdout, text) }
+	if got.Code != 0 || slices.ContainsFunc(wanted, isMissing) {
 		t.Errorf("%s\n%s", got.Stdout, got.Stderr)
 	}
 }
