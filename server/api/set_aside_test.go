@@ -131,3 +131,37 @@ func TestARunThatIsSetAsideStopsNoTimerQueueOrLock(t *testing.T) {
 		return len(next) == 2
 	})
 }
+
+func TestALockStaysHeldWhileItsHolderCannotBeRead(t *testing.T) {
+	for _, operation := range []wire.Operation{wire.Cancel, wire.Resume} {
+		t.Run(string(operation), func(t *testing.T) { tryUnreadableHolder(t, operation) })
+	}
+}
+
+func tryUnreadableHolder(t *testing.T, operation wire.Operation) {
+	first, agent := startWithAgent(t, node.Config{})
+	first.Define("jobs/locked", `"noop":{},"locks":[{"type":"global","name":"x"}]`)
+	bad := submit(first.Caller, `{"job":"locked"}`)
+	running := agent.finish(1)
+	first.Stop()
+	p := poisons["the root's record"]
+	runSQL(t, first, p.of(bad, p.give))
+	server := nodetest.Start(t, first.Config)
+	agent = agent.through(server)
+
+	waiter := submit(server.Caller, `{"job":"locked"}`)
+	if got := request(server.Caller, waiter); got.State != spec.Blocked || !strings.Contains(got.Reason, fmt.Sprint("run ", bad)) {
+		t.Fatalf("beside a holder that still runs, it is %s: %s", got.State, got.Reason)
+	}
+	server.Call("GET /v1/locks", "").Want(http.StatusOK)
+	if next := agent.finish(5, running...); len(next) > 0 {
+		t.Fatalf("while the holder is set aside, the agent is given %+v", next)
+	}
+	if operation == wire.Resume {
+		runSQL(t, server, p.of(bad, p.cure))
+	}
+	server.Call(fmt.Sprintf("POST /v1/requests/%d/%s", bad, operation), "").Want(http.StatusOK)
+	if next := agent.finish(5); len(next) != 1 || next[0].Run != waiter {
+		t.Fatalf("after %s, the agent is given %+v", operation, next)
+	}
+}

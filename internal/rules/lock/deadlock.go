@@ -30,7 +30,7 @@ func (t *Table) cycleThrough(e *entry) []*entry {
 		return nil
 	}
 	// Play the table to its end: a holder lets go once none of its descendants waits.
-	future := NewTable(t.Claims())
+	future := NewTable(slices.DeleteFunc(t.Claims(), func(c Claim) bool { return c.Unknown }))
 	future.capacities = t.capacities
 	for future.releaseUnblocked() {
 		future.grant()

@@ -66,6 +66,9 @@ func (t *Table) grant() []Verdict {
 
 // obstacle returns a lock that e cannot have yet and who is in the way, or nil if it can have all.
 func (t *Table) obstacle(e *entry) (Lock, []*entry) {
+	if len(t.unknown) > 0 {
+		return e.Locks[0], t.unknown
+	}
 	for _, spot := range e.spots {
 		var holders, ahead []*entry
 		lock := spot.lock

@@ -2,10 +2,7 @@
 // that unfinished requests carry.
 package lock
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // A Lock is a global lock (no target), a named lock on a target, or an exclusive one (no name).
 type Lock struct {
@@ -13,18 +10,6 @@ type Lock struct {
 	Target string
 	Limit  int
 	Units  int // of a lock pool, whose capacity is then the limit; 0 for any other lock
-}
-
-func (l Lock) String() string {
-	switch {
-	case l.Units > 0:
-		return fmt.Sprintf("the lock pool %q", l.Name)
-	case l.Target == "":
-		return fmt.Sprintf("the lock %q", l.Name)
-	case l.Name == "":
-		return "the exclusive lock on " + l.Target
-	}
-	return fmt.Sprintf("the lock %q on %s", l.Name, l.Target)
 }
 
 // A Claim is one request's hold on its locks, or its wait for them.
@@ -37,6 +22,8 @@ type Claim struct {
 	Held    bool
 	Paused  bool // on hold, so passed over
 	NoWait  bool
+	// Unknown says that the holder's record cannot be read. It may hold any lock, so none is granted until it leaves.
+	Unknown bool
 }
 
 func (c *Claim) descendsFrom(request int64) bool { return slices.Contains(c.Above, request) }

@@ -11,6 +11,7 @@ type Table struct {
 	entries      map[int64]*entry
 	places       map[place]map[string]*line
 	holders      map[*entry]bool
+	unknown      []*entry       // the holders whose locks are not known
 	waitingBelow map[int64]int  // for a holder, how many of its descendants are in line
 	capacities   map[string]int // of the lock pools
 	arrivals     int64
@@ -60,6 +61,11 @@ func (t *Table) Put(claim Claim) {
 		claim.Arrival = t.arrivals
 		claim.Locks = distinct(claim.Locks)
 		e = &entry{Claim: claim}
+	case e.Unknown: // its record has been repaired
+		t.leave(e)
+		t.arrivals = max(t.arrivals, claim.Arrival)
+		claim.Locks = distinct(claim.Locks)
+		e = &entry{Claim: claim}
 	case e.Held || e.Paused == claim.Paused:
 		return
 	default:
@@ -80,6 +86,9 @@ func (t *Table) Remove(request int64) {
 
 func (t *Table) enter(e *entry) {
 	t.entries[e.Request], e.spots = e, nil
+	if e.Unknown {
+		t.unknown = append(t.unknown, e)
+	}
 	if e.Paused && !e.Held {
 		return
 	}
@@ -103,6 +112,10 @@ func (t *Table) enter(e *entry) {
 
 func (t *Table) leave(e *entry) {
 	delete(t.entries, e.Request)
+	if e.Unknown {
+		t.unknown = slices.DeleteFunc(t.unknown, func(other *entry) bool { return other == e })
+		t.stirred = slices.AppendSeq(t.stirred, maps.Values(t.entries))
+	}
 	if e.Held || !e.Paused {
 		t.count(e, -1)
 	}

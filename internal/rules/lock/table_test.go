@@ -33,6 +33,10 @@ func askBelow(above []int64, request int64, want string, locks ...Lock) move {
 	return move{func(t *Table) { t.Put(Claim{Request: request, Run: request, Locks: locks, Above: above}) }, want}
 }
 
+func unknown(request int64) move {
+	return move{func(t *Table) { t.Restore(nil, []Claim{{Request: request, Run: request, Held: true, Unknown: true}}) }, ""}
+}
+
 func end(request int64, want string) move { return move{func(t *Table) { t.Remove(request) }, want} }
 
 func pause(request int64, paused bool, want string) move {
@@ -45,6 +49,14 @@ func TestScenarios(t *testing.T) {
 		"in order of arrival": {
 			ask(1, "1 granted", global("a")), ask(2, "2 waits", global("a")), ask(3, "3 waits", global("a")),
 			ask(4, "4 granted", global("b")), end(1, "2 granted"), end(2, "3 granted"),
+		},
+		"an unknown holder keeps every lock until it leaves": {
+			unknown(1), ask(2, "2 waits", global("a")), ask(3, "3 waits", global("b")), end(1, "2 granted, 3 granted"),
+		},
+		"or until it is known": {
+			unknown(1), ask(2, "2 waits", global("a")), ask(3, "3 waits", global("b")),
+			{func(t *Table) { t.Put(Claim{Request: 1, Run: 1, Locks: []Lock{global("a")}, Held: true}) }, "3 granted"},
+			end(1, "2 granted"),
 		},
 		"an exclusive lock is not starved": {
 			ask(1, "1 granted", named("a", "db")), ask(2, "2 granted", named("b", "db")), ask(3, "3 waits", exclusive("db")),

@@ -7,6 +7,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/lock"
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // LockTableVersion changes whenever a lock claim does.
@@ -54,9 +55,17 @@ func (r RunReader) claims(ctx context.Context, from string, args ...any) (claims
 		return nil, err
 	}
 	err = r.eachRecord(ctx, func(n RunRow) {
-		if claim := n.Claim(); claim != nil && (claim.Held || !slices.Contains(aside, n.Run)) {
+		switch claim := n.Claim(); {
+		case n.Unreadable != nil && !looksLikeLockWaiter(n):
+			claims = append(claims, lock.Claim{Request: n.ID, Run: n.Run, Held: true, Unknown: true})
+		case claim != nil && (claim.Held || !slices.Contains(aside, n.Run)):
 			claims = append(claims, *claim)
 		}
 	}, `SELECT `+recordColumns+` FROM `+from, args...)
 	return claims, err
+}
+
+// looksLikeLockWaiter goes by a request's columns alone. A holder that is BLOCKED has made an attempt, or is in a queue.
+func looksLikeLockWaiter(n RunRow) bool {
+	return n.State == spec.Blocked && n.Attempt == 0 && n.Queue == ""
 }
