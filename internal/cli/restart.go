@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -111,6 +112,9 @@ func (a *app) previewRestart(ctx context.Context, c *client.Client, id int64, op
 	add(cell{"run", cyan}, preview.Run, preview.RunCount)
 	add(cell{"maybe", cyan}, preview.Maybe, preview.MaybeCount)
 	add(cell{"hold", yellow}, preview.Held, 0)
+	for _, failure := range preview.Failures {
+		add(cell{"fail", red}, []string{describeFailure(failure)}, 0)
+	}
 	add(cell{"changed", yellow}, preview.Changed, 0)
 	a.out.printLines(a.out.align(rows))
 	runs := counted(preview.RunCount, "task")
@@ -120,4 +124,8 @@ func (a *app) previewRestart(ctx context.Context, c *client.Client, id int64, op
 	a.hint("If all succeed, a restart runs %s and keeps %s. Nothing was started.", runs, counted(preview.KeptCount, "result"))
 	a.hint("To restart with just these definitions, add --revision %d.", preview.Revision)
 	return nil
+}
+
+func describeFailure(f wire.PreviewFailure) string {
+	return fmt.Sprintf("%s would end %s: %s", cmp.Or(f.Path, "the run"), f.State, f.Reason)
 }

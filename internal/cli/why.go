@@ -76,7 +76,7 @@ func (a *app) printExplanation(ctx context.Context, c *client.Client, explanatio
 	if more := len(explanation.Causes) - len(causes) + explanation.More; more > 0 {
 		a.out.printf("… and %s more\n", figure(more))
 	}
-	if explanation.Restart.RunsAnything() {
+	if restart := explanation.Restart; restart.RunsAnything() || restart != nil && len(restart.Failures) > 0 {
 		a.out.printf("\n")
 		a.printPreview(*explanation.Restart)
 	}
@@ -135,6 +135,9 @@ func (a *app) printPreview(preview wire.Preview) {
 	}
 	if len(preview.Held) > 0 {
 		rows = append(rows, []cell{{"and hold", yellow}, {some(preview.Held), plain}})
+	}
+	if len(preview.Failures) > 0 {
+		rows = append(rows, []cell{{"but", red}, {describeFailure(preview.Failures[0]), plain}})
 	}
 	if len(preview.Changed) > 0 {
 		rows = append(rows, []cell{{"Changed since", yellow}, {some(preview.Changed), plain}})

@@ -7,7 +7,7 @@ var (
 	DirectiveUnfit     = declare("directive_unfit", "an operator has held, skipped or released %s, which its definitions no longer allow")
 	FinishedUnderHold  = declare("finished_under_hold", "its work has ended %s, and nothing that follows it starts until it is resumed")
 	ResultUnfit        = declare("result_unfit", "it has succeeded before, but %s. Resume it to run it again, or skip it to keep that result")
-	InputDiffers       = declare("input_differs", "its input list has changed (%s items, and then %s)")
+	InputDiffers       = declare("input_differs", "its input list has changed (its length was %s, and is %s)")
 	ValueDiffers       = declare("value_differs", "the value of %s has changed")
 	ResultKeptBy       = declare("result_kept_by", "its earlier result was kept by %s")
 	AsksApprovalAnew   = declare("asks_approval_anew", "waiting for %s to be approved anew")

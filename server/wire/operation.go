@@ -1,5 +1,10 @@
 package wire
 
+import (
+	"github.com/tejun-scheduler/tejun/server/reason"
+	"github.com/tejun-scheduler/tejun/server/spec"
+)
+
 // An Operation is something that an operator does to a request.
 type Operation string
 
@@ -56,16 +61,25 @@ type Explanation struct {
 
 // A Preview is what a restart would do, if every step that it runs succeeds.
 type Preview struct {
-	Run        []string `json:"run" doc:"The paths of the tasks that would run; at most 1,000."`
-	Kept       []string `json:"kept" doc:"The paths whose results would be kept whole; at most 1,000."`
-	Maybe      []string `json:"maybe,omitempty" doc:"The paths of the tasks that may run, as values and lists turn out; * stands for any item. At most 1,000."`
-	Approvals  []string `json:"approvals,omitempty" doc:"Those of run that are approvals, which cannot be skipped."`
-	Held       []string `json:"held,omitempty" doc:"The steps that would go on HOLD: held ahead, or with a result that no longer fits."`
-	Revision   int64    `json:"revision" doc:"Give it to the restart, to be sure of the definitions that the preview had."`
-	RunCount   int      `json:"run_count"`
-	KeptCount  int      `json:"kept_count"`
-	MaybeCount int      `json:"maybe_count,omitempty"`
-	Changed    []string `json:"changed,omitempty" doc:"The definitions that have changed since the run was submitted."`
+	Run        []string         `json:"run" doc:"The paths of the tasks that would run; at most 1,000."`
+	Kept       []string         `json:"kept" doc:"The paths whose results would be kept whole; at most 1,000."`
+	Maybe      []string         `json:"maybe,omitempty" doc:"The paths of the tasks that may run, as values and lists turn out; * stands for any item. At most 1,000."`
+	Approvals  []string         `json:"approvals,omitempty" doc:"Those of run that are approvals, which cannot be skipped."`
+	Held       []string         `json:"held,omitempty" doc:"The steps that would go on HOLD: held ahead, or with a result that no longer fits."`
+	Failures   []PreviewFailure `json:"failures,omitempty" doc:"The steps that would fail although every task succeeds, such as one past its not_after. At most 1,000."`
+	Revision   int64            `json:"revision" doc:"Give it to the restart, to be sure of the definitions that the preview had."`
+	RunCount   int              `json:"run_count"`
+	KeptCount  int              `json:"kept_count"`
+	MaybeCount int              `json:"maybe_count,omitempty"`
+	Changed    []string         `json:"changed,omitempty" doc:"The definitions that have changed since the run was submitted."`
+}
+
+// A PreviewFailure is a step that a restart would end with no task to blame.
+type PreviewFailure struct {
+	Path   string         `json:"path"`
+	State  spec.State     `json:"state"`
+	Reason string         `json:"reason,omitempty"`
+	Why    *reason.Reason `json:"-"` // as in Request
 }
 
 // RunsAnything reports whether the restart would run a task, or may. It is false of none.

@@ -74,7 +74,7 @@ func (r *Run) misfit(n, old *Node) *reason.Reason {
 	var differs *reason.Reason
 	unknown := isUnknownList(r.input(n))
 	if now, then := r.input(n), old.run.input(old); !unknown && !sameList(now, then) {
-		differs = reason.InputDiffers.With(len(now), len(then))
+		differs = reason.InputDiffers.With(len(then), len(now))
 	}
 	now, then := n.detail().Received, old.detail().Received
 	names := slices.Concat(slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then)))

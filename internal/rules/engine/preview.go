@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/tejun-scheduler/tejun/internal/rules/freeze"
 	"github.com/tejun-scheduler/tejun/internal/rules/lock"
 	"github.com/tejun-scheduler/tejun/internal/rules/need"
@@ -64,7 +66,7 @@ func (p *previewer) play() error {
 			if n.Unfit() {
 				p.noteUnfit(n)
 			} else if n.Order == OrderHold && n.Phase != PhaseEnded {
-				addPath(&p.Held, new(len(p.Held)), n.Path)
+				p.addHeld(n)
 				p.run.order(n, OrderNone, nil)
 				p.run.settle()
 			}
@@ -113,15 +115,25 @@ func (p *previewer) unbind(n *Node) {
 // noteUnfit takes it that an operator may go either way on a result that does not fit, or may not.
 func (p *previewer) noteUnfit(n *Node) {
 	if !n.Undecided() {
-		addPath(&p.Held, new(len(p.Held)), n.Path)
+		p.addHeld(n)
 	}
 	n.edit().Order = OrderNone
 	n.enter(PhaseUndecided)
 }
 
+func (p *previewer) addHeld(n *Node) {
+	if len(p.Held) < previewPaths {
+		p.Held = append(p.Held, n.Path)
+	}
+}
+
 // list sorts the requests at and below one into the preview's lists.
 func (p *previewer) list(n *Node) {
 	switch {
+	case !n.marked(MarkKept) && slices.Contains(spec.FailedStates, n.State) && Causes(n)[0] == n:
+		if len(p.Failures) < previewPaths {
+			p.Failures = append(p.Failures, wire.PreviewFailure{Path: n.Path, State: n.State, Reason: n.Reason.Error(), Why: n.Reason})
+		}
 	case n.ReusedFrom != 0:
 		addPath(&p.Kept, &p.KeptCount, n.Path)
 	case p.undecided[n]:
