@@ -1,5 +1,7 @@
 package spec
 
+import "slices"
+
 // A Trigger submits a job or a job set. It has one schedule or event.
 type Trigger struct {
 	Meta
@@ -53,6 +55,11 @@ type BusinessDay struct {
 type After struct {
 	Runnable
 	States []State `json:"states,omitempty" enum:"SUCCEEDED,WARNING,ERROR,ABORTED,EXPIRED,CANCELLED,TERMINATED" doc:"The end states that fire. Default: SUCCEEDED."`
+}
+
+// FiresOn reports whether the end of a run in a state fires the trigger.
+func (a *After) FiresOn(state State) bool {
+	return slices.Contains(a.States, state) || len(a.States) == 0 && state == Succeeded
 }
 
 // FileEvent is the arrival of a file.

@@ -69,3 +69,15 @@ func (h *Header) Causers() []string {
 	slices.Sort(users)
 	return slices.Compact(users)
 }
+
+// IsBackfill reports whether a run, or the first of its restart chain, was made by a backfill.
+func (h *Header) IsBackfill() bool {
+	due := h.Due
+	if h.Restart != nil {
+		due = h.Restart.FirstDue
+	}
+	return h.Trigger != "" && h.ScheduledTime != 0 && due > h.ScheduledTime
+}
+
+// IsFiring reports whether a trigger made the run. A restart, a resubmit or a rerun of that one has its trigger too, but no Due.
+func (h *Header) IsFiring() bool { return h.Trigger != "" && h.Due != 0 && h.Restart == nil }

@@ -27,7 +27,7 @@ func (r *Run) AdmitUnchecked() error {
 // CopyInto returns a copy of a run that lives in another world. Nothing that it does changes this one.
 func (r *Run) CopyInto(world World) *Run {
 	copied := NewRun(r.Header, r.plan, world, nil)
-	copied.past = r.past
+	copied.chain, copied.past = r.chain, r.past
 	for _, n := range r.nodes {
 		record := n.clone()
 		if detail := record.Detail; detail != nil {
@@ -152,15 +152,6 @@ func (r *Run) Calendar() (*schedule.Calendar, *time.Location) {
 		}
 	}
 	return c.days, r.world.Zone()
-}
-
-// IsBackfill reports whether a run, or the first of its restart chain, was made by a backfill.
-func (h *Header) IsBackfill() bool {
-	due := h.Due
-	if h.Restart != nil {
-		due = h.Restart.FirstDue
-	}
-	return h.Trigger != "" && h.ScheduledTime != 0 && due > h.ScheduledTime
 }
 
 // unknownValues stands for what a credential source would give.

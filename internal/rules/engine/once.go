@@ -49,14 +49,11 @@ func (r *Run) Executions(definition spec.Ref) (executions []need.Execution) {
 
 // Execution is how a request stands, for needs and for once_per_business_date.
 func (r *Run) Execution(n *Node) need.Execution {
-	e := need.Execution{
-		Run: r.ID(), Request: n.ID, Chain: r.ID(), Path: n.Path, State: n.State, Created: int64(n.Created),
+	return need.Execution{
+		Run: r.ID(), Request: n.ID, Chain: r.firstOfChain(), Path: n.Path, State: n.State, Superseded: n.Superseded(),
+		Created: int64(max(n.Created, r.Root().Created)), // one that is kept has the time of the run that it was copied from
 		Started: n.StartedForOnce() || n.marked(MarkOnce) && n.Phase != PhaseEnded,
 	}
-	if restart := r.Header.Restart; restart != nil {
-		e.Chain = restart.Chain[0]
-	}
-	return e
 }
 
 // StartedForOnce reports whether a request counts as started under once_per_business_date. One that only takes

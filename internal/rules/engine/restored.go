@@ -22,7 +22,7 @@ func (r *Run) HoldAfterRestore() {
 // one that was due before the restore, or one for a file that is found before the thaw.
 func (r *Run) repeatsLostFiring() bool {
 	h, restore := r.Header, r.world.Freezes().LastRestore()
-	if restore == nil || h.Trigger == "" || h.Due == 0 || h.Restart != nil {
+	if restore == nil || !h.IsFiring() {
 		return false
 	}
 	trigger, _ := r.plan.defs.Lookup(spec.Triggers, h.Trigger).(*spec.Trigger)

@@ -66,6 +66,14 @@ func (r *Run) Root() *Node { return r.nodes[0] }
 // ID is the root's.
 func (r *Run) ID() int64 { return r.nodes[0].ID }
 
+// firstOfChain is the id of the run that this one's restart chain began with, which may be its own.
+func (r *Run) firstOfChain() int64 {
+	if r.Header.Restart != nil {
+		return r.Header.Restart.Chain[0]
+	}
+	return r.ID()
+}
+
 // Len is the number of requests.
 func (r *Run) Len() int { return len(r.nodes) }
 

@@ -129,11 +129,11 @@ func (s *scope) builtIn(name string) spec.Value {
 }
 
 func (r *Run) idNamed(name string, n *Node) int64 {
-	switch {
-	case name == "job_step_id":
+	switch name {
+	case "job_step_id":
 		return n.ID
-	case name == "job_id" && r.Header.Restart != nil:
-		return r.Header.Restart.Chain[0]
+	case "job_id":
+		return r.firstOfChain()
 	}
 	return r.ID()
 }

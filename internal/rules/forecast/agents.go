@@ -14,16 +14,16 @@ import (
 
 // agents are the slots of a simulation, and the tasks that wait for them.
 type agents struct {
-	queues []*queue
-	byName map[string]*queue
+	queues []*taskQueue
+	byName map[string]*taskQueue
 	taken  map[slots]int
 	freed  map[slots]step // by whom one was last given back
 }
 
 type slots struct{ agent, pool string }
 
-// A queue is a heap of tasks, in the scheduler's order.
-type queue struct {
+// A taskQueue is a heap of tasks, in the scheduler's order.
+type taskQueue struct {
 	name, pool string
 	agents     []string
 	waiters    []waiter
@@ -39,12 +39,12 @@ func (w waiter) precedes(other waiter) bool {
 	return cmp.Or(cmp.Compare(other.node.Priority, w.node.Priority), cmp.Compare(w.node.ID, other.node.ID)) < 0
 }
 
-func (q *queue) Len() int           { return len(q.waiters) }
-func (q *queue) Less(i, j int) bool { return q.waiters[i].precedes(q.waiters[j]) }
-func (q *queue) Swap(i, j int)      { q.waiters[i], q.waiters[j] = q.waiters[j], q.waiters[i] }
-func (q *queue) Push(x any)         { q.waiters = append(q.waiters, x.(waiter)) }
+func (q *taskQueue) Len() int           { return len(q.waiters) }
+func (q *taskQueue) Less(i, j int) bool { return q.waiters[i].precedes(q.waiters[j]) }
+func (q *taskQueue) Swap(i, j int)      { q.waiters[i], q.waiters[j] = q.waiters[j], q.waiters[i] }
+func (q *taskQueue) Push(x any)         { q.waiters = append(q.waiters, x.(waiter)) }
 
-func (q *queue) Pop() any {
+func (q *taskQueue) Pop() any {
 	q.waiters = q.waiters[:len(q.waiters)-1]
 	return nil
 }
@@ -57,11 +57,11 @@ func (s *simulation) enqueue(t step) {
 	}
 	note.queued = name
 	if s.agents.byName == nil {
-		s.agents.byName = map[string]*queue{}
+		s.agents.byName = map[string]*taskQueue{}
 	}
 	q := s.agents.byName[name]
 	if q == nil {
-		q = &queue{name: name, pool: pool, agents: s.agentsOf(owner)}
+		q = &taskQueue{name: name, pool: pool, agents: s.agentsOf(owner)}
 		if len(q.agents) == 0 {
 			q.agents = []string{"unknown"}
 		}
@@ -76,8 +76,8 @@ func (s *simulation) enqueue(t step) {
 // dispatch gives tasks to the agents that have room, in turn.
 func (s *simulation) dispatch() {
 	for {
-		s.agents.queues = slices.DeleteFunc(s.agents.queues, func(q *queue) bool { return q.Len() == 0 })
-		var best *queue
+		s.agents.queues = slices.DeleteFunc(s.agents.queues, func(q *taskQueue) bool { return q.Len() == 0 })
+		var best *taskQueue
 		var agent string
 		for _, q := range s.agents.queues {
 			if best != nil && !q.waiters[0].precedes(best.waiters[0]) {
@@ -104,7 +104,7 @@ func (s *simulation) dispatch() {
 
 // freeAgent returns an agent that can take a task from a queue now, or "". A frozen one takes it only if all are
 // frozen, and the task then finds that out.
-func (s *simulation) freeAgent(q *queue) string {
+func (s *simulation) freeAgent(q *taskQueue) string {
 	active := s.Freezes.Active(s.world.now.Time())
 	isOpen := func(name string) bool {
 		object := access.Object{Kind: spec.Agents, Name: name, Category: s.category(spec.Ref{Kind: spec.Agents, Name: name})}

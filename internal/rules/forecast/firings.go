@@ -6,7 +6,6 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/rules/schedule"
-	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // maxFirings is how many of a trigger's times for one date are played: more than one a minute.
@@ -169,8 +168,7 @@ func (s *simulation) fireFollowers(r *run) {
 func (s *simulation) firingAfter(t *trigger, r *run) (*firing, bool) {
 	root := r.Root()
 	compiled, sound := s.scheduleOf(t, r.date)
-	wanted := slices.Contains(t.After.States, root.State) || len(t.After.States) == 0 && root.State == spec.Succeeded
-	if !sound || !wanted || !compiled.Within(root.Ended.Time()) {
+	if !sound || !t.After.FiresOn(root.State) || !compiled.Within(root.Ended.Time()) {
 		return nil, false
 	}
 	date, open := compiled.EventDate(r.date)

@@ -18,7 +18,7 @@ type needs struct {
 	byHand     map[need.Subject]bool
 }
 
-// A pathIndex finds the latest request at each path of a run.
+// A pathIndex finds the last request that has held each path of a run.
 type pathIndex struct {
 	byPath  map[string]*engine.Node
 	indexed int
@@ -29,7 +29,9 @@ func (r *run) at(path string) *engine.Node {
 		r.paths.byPath = map[string]*engine.Node{}
 	}
 	for _, n := range r.Nodes()[r.paths.indexed:] {
-		r.paths.byPath[n.Path] = n
+		if n.HoldsItsPath() {
+			r.paths.byPath[n.Path] = n
+		}
 	}
 	r.paths.indexed = r.Len()
 	return r.paths.byPath[path]
@@ -67,13 +69,14 @@ func (s *simulation) awaitNeeds(waiter step) {
 	if s.needs.waiters == nil {
 		s.needs.waiters = map[need.Subject][]step{}
 	}
-	s.needs.all = append(s.needs.all, waiter)
+	s.needs.all, waiter.needers = append(s.needs.all, waiter), append(waiter.needers, waiter.node)
 	for _, needed := range waiter.node.Unmet() {
 		s.needs.waiters[needed.Subject] = append(s.needs.waiters[needed.Subject], waiter)
 		if date, _ := schedule.ParseDate(needed.BusinessDate); waiter.date <= max(s.date, s.neededUpTo) {
 			s.neededUpTo = max(s.neededUpTo, date)
 		}
 	}
+	s.moveLine(waiter.Header.Trigger) // what it needs may be queued behind it
 }
 
 // wakeWaiters has those look again whose needs the end of a request bears on.
@@ -150,7 +153,7 @@ func (s *simulation) meets(waiter step, needed need.Need) (need.Execution, bool)
 // followed returns the execution that a need for a subject follows.
 func (s *simulation) followed(subject need.Subject) (need.Execution, bool) {
 	own, known := s.latest(subject)
-	if own.Run != 0 || !known {
+	if own.IsConclusive() || !known {
 		return own, known
 	}
 	var containers []need.Execution
@@ -170,7 +173,9 @@ func (s *simulation) latest(subject need.Subject) (need.Execution, bool) {
 	}
 	for _, executions := range byRun {
 		outcome := executions[need.Deciding(executions)]
-		outcome.Created = executions[len(executions)-1].Created
+		for _, e := range executions {
+			outcome.Created = max(outcome.Created, e.Created)
+		}
 		outcomes = append(outcomes, outcome)
 	}
 	if s.Outcome != nil {
@@ -192,22 +197,23 @@ func (s *simulation) latest(subject need.Subject) (need.Execution, bool) {
 	return latest, true
 }
 
-// stepOf narrows the execution of a job set to one of its steps. All below a skipped step is skipped.
+// stepOf narrows the execution of a job set to one of its steps.
 func (r *run) stepOf(set need.Execution, path string) need.Execution {
-	whole := joinPath(set.Path, path)
-	for end := len(whole); end >= len(set.Path); end-- {
-		if end < len(whole) && end > 0 && whole[end] != '/' {
-			continue
+	latestAt := func(path string) need.Step {
+		if n := r.at(joinPath(set.Path, path)); n != nil {
+			return need.Step{Request: n.ID, Parent: n.Parent, State: n.State}
 		}
-		if n := r.at(whole[:end]); n != nil && !n.Superseded() {
-			if end == len(whole) || n.State == spec.Skipped {
-				return r.Execution(n)
-			}
-			break
-		}
+		return need.Step{}
 	}
-	set.Request, set.Path, set.State = 0, whole, ""
-	return set
+	step := set
+	step.Path = joinPath(set.Path, path)
+	switch answers, reached := need.Reach(need.Step{Request: set.Request, State: set.State}, path, latestAt); {
+	case !reached:
+		step.Request, step.State = 0, ""
+	case answers != "":
+		step.Request, step.State = latestAt(answers).Request, latestAt(answers).State
+	}
+	return step
 }
 
 func (s *simulation) executionsOf(subject need.Subject) (executions []need.Execution) {

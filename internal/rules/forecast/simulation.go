@@ -64,6 +64,7 @@ type run struct {
 	zone     *time.Location
 
 	guessed, truncated bool
+	replaces           bool // its firing has cancelled the trigger's earlier runs
 	// opaque says that it may have executions which could not be played.
 	opaque bool
 
@@ -71,7 +72,8 @@ type run struct {
 	wakeAt         engine.Instant
 	notes          []note // by Seq
 	paths          pathIndex
-	watchers       []step // wait for a job that it may still run
+	needers        []*engine.Node // its requests that have come to wait for needs
+	watchers       []step         // wait for a job that it may still run
 }
 
 // A note is what a simulation knows of a request, beside what the engine does.

@@ -115,7 +115,7 @@ func (f *Forecast) addUnmadeRuns() {
 	for i := 0; i < len(f.Runs); i++ { //nolint:intrange // the list grows meanwhile
 		before := f.Runs[i]
 		for _, t := range f.followers[before.Header.Runnable.Ref()] {
-			onSuccess := len(t.After.States) == 0 || slices.Contains(t.After.States, spec.Succeeded)
+			onSuccess := t.After.FiresOn(spec.Succeeded)
 			if onSuccess && t.BusinessDateOffset == 0 && t.days.Open(f.date) && before.Root().State != spec.Succeeded {
 				f.addUnmade(t, before.due(), reason.FollowsUnended.With(t.After.Ref().Name))
 			}

@@ -46,26 +46,11 @@ type Execution struct {
 	State        spec.State // empty for a step that its job set has not reached
 	Created      int64      // orders executions
 	Started      bool       // so its work may have been done
+	Superseded   bool       // by a retry or a skip, of it or of a step above it
 }
 
 // MetBy reports whether the latest execution of the need's subject meets it.
 func (n Need) MetBy(latest Execution) bool { return slices.Contains(n.States, latest.State) }
-
-// Latest returns the execution that a need follows, given the latest of its subject and those of the
-// subject's Containers. All that is below a skipped step is skipped, though it has no request of its own.
-// So is what had failed there before an operator skipped that step.
-func Latest(own Execution, containers []Execution) Execution {
-	skipped := slices.IndexFunc(containers, func(e Execution) bool {
-		failedBelow := own.State.Ended() && own.State != spec.Succeeded && own.Chain == e.Chain && strings.HasPrefix(own.Path, e.Path+"/")
-		return e.State == spec.Skipped && (own.Run == 0 || failedBelow)
-	})
-	if skipped < 0 {
-		return own
-	}
-	latest := containers[skipped]
-	latest.Created = max(latest.Created, own.Created) // it answers for all the subject's executions so far
-	return latest
-}
 
 // A request's queue names its needs that are not met, with a space between them. Each is
 // run/KIND/NAME/DATE/STATE,STATE and then /PATH if it has a step.

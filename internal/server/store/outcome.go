@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
@@ -64,11 +63,6 @@ func (r *storedRun) outcomeOf(run int64, records []*engine.Record) Outcome {
 		outcome.Started = outcome.Started || e.Started != 0
 	}
 	decides := deciding(records)
-	// An operator may have passed a superseded failure, by a skip above it. That must not pass one that stands.
-	standing := slices.DeleteFunc(slices.Clone(records), (*engine.Record).Superseded)
-	if decides.Superseded() && len(standing) > 0 && !deciding(standing).State.Passed() {
-		decides = deciding(standing)
-	}
 	outcome.Request, outcome.Path, outcome.State, outcome.Ended = decides.ID, decides.Path, decides.State, decides.Ended
 	return outcome
 }
@@ -76,7 +70,7 @@ func (r *storedRun) outcomeOf(run int64, records []*engine.Record) Outcome {
 func deciding(records []*engine.Record) *engine.Record {
 	executions := make([]need.Execution, len(records))
 	for i, e := range records {
-		executions[i] = need.Execution{Path: e.Path, State: e.State}
+		executions[i] = need.Execution{Path: e.Path, State: e.State, Superseded: e.Superseded()}
 	}
 	return records[need.Deciding(executions)]
 }
@@ -135,29 +129,20 @@ func (s stepEnds) add(setPath string, r *engine.Record) {
 
 // outcomeAt narrows a job set's outcome to one of its steps. All below a skipped step is skipped.
 func (s stepEnds) outcomeAt(set Outcome, path string) Outcome {
-	at := stepEnd{Request: set.Request, State: set.State, Ended: set.Ended}
-	for _, prefix := range pathsDownTo(path) {
-		if next, found := s[prefix]; found && next.Parent == at.Request {
-			at = next
-		} else if at.State != spec.Skipped {
-			at = stepEnd{}
-			break
-		}
+	latestAt := func(path string) need.Step {
+		return need.Step{Request: s[path].Request, Parent: s[path].Parent, State: s[path].State}
+	}
+	var at stepEnd
+	switch answers, reached := need.Reach(need.Step{Request: set.Request, State: set.State}, path, latestAt); {
+	case reached && answers == "":
+		at = stepEnd{Request: set.Request, State: set.State, Ended: set.Ended}
+	case reached:
+		at = s[answers]
 	}
 	step := set
 	step.SetState, step.Path = set.State, joinPath(set.Path, path)
 	step.Request, step.State, step.Started, step.Ended = at.Request, at.State, at.Started, at.Ended
 	return step
-}
-
-// pathsDownTo gives a, a/b and a/b/c for a/b/c.
-func pathsDownTo(path string) (paths []string) {
-	for i, c := range path {
-		if c == '/' {
-			paths = append(paths, path[:i])
-		}
-	}
-	return append(paths, path)
 }
 
 func joinPath(above, below string) string { return strings.TrimPrefix(above+"/"+below, "/") }

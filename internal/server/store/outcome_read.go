@@ -9,6 +9,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
+	"github.com/tejun-scheduler/tejun/internal/rules/need"
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
@@ -238,7 +239,7 @@ func (r RunReader) stepOutcome(ctx context.Context, subject Subject, set Outcome
 		return steps.outcomeAt(set, subject.Step), err
 	}
 	var paths pq.StringArray
-	for _, path := range pathsDownTo(subject.Step) {
+	for _, path := range need.PathsDownTo(subject.Step) {
 		paths = append(paths, joinPath(set.Path, path))
 	}
 	damaged, err := r.eachDecodable(ctx, func(row RunRow) { steps.add(set.Path, row.Record) },

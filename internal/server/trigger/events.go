@@ -3,7 +3,6 @@ package trigger
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
@@ -104,7 +103,7 @@ func (h *harvest) runEnded(view catalog.View, e store.Event, event notify.Event,
 	}
 	for _, entry := range view.TriggersAfter(event.Ref()) {
 		t := Definition(entry)
-		wanted := slices.Contains(t.After.States, event.State) || len(t.After.States) == 0 && event.State == spec.Succeeded
+		wanted := t.After.FiresOn(event.State)
 		if wanted && t.IsEnabled() && !e.At.Before(entry.CreatedAt) {
 			h.fired = append(h.fired, entry.Name)
 			firing := store.Firing{Key: fmt.Sprint("run ", e.RunID), Firing: wire.Firing{

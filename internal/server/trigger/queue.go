@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tejun-scheduler/tejun/internal/rules/need"
+	"github.com/tejun-scheduler/tejun/internal/rules/queue"
 	"github.com/tejun-scheduler/tejun/internal/rules/schedule"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -21,26 +21,23 @@ type order struct {
 
 // A line is a trigger's unfinished runs, as they will be once the turn's orders are given.
 type line struct {
-	active   int64 // one of the runs that are not queued, if any
-	queued   int64 // one of the queued runs that are not a backfill's, if any
-	busy     bool
-	lossless bool  // it has runs that a later firing must not replace
-	waiting  bool  // some are queued or held
-	started  bool  // this turn has let one go
-	inDoubt  int64 // one that has ended with a step in doubt, if any
+	queue.Summary
+	waiting bool  // some are queued or held
+	started bool  // this turn has let one go
+	inDoubt int64 // one that has ended with a step in doubt, if any
 
 	heldForFailure map[int64]bool
 }
 
 // moveQueue lets go the runs whose turn has come, and cancels those that are replaced.
 func (t *turn) moveQueue() {
-	var queue []store.WaitingFiring
+	var gated []store.WaitingFiring
 	t.line.heldForFailure = map[int64]bool{}
 	for _, w := range t.backlog.Waiting {
 		held := w.State == spec.Hold && t.backlog.FailedRun != 0
 		switch {
 		case w.Gated:
-			queue = append(queue, w)
+			gated = append(gated, w)
 		case held:
 			t.line.heldForFailure[w.RunID] = true
 			t.settle(w.Firing, wire.FiringHeld)
@@ -52,14 +49,14 @@ func (t *turn) moveQueue() {
 		}
 	}
 	for _, run := range t.backlog.Active {
-		t.line.active, t.line.busy, t.line.lossless = run.ID, true, t.line.lossless || run.Backfill
+		t.line.AddActive(t.asActive(run))
 		if run.State.Ended() {
 			t.line.inDoubt = run.ID
 		}
 	}
 	t.moveRunsAgain()
-	for _, w := range t.replace(queue) {
-		if t.line.busy && t.mustWait(w.Firing) && t.overlap() != schedule.Allow {
+	for _, w := range t.replace(gated) {
+		if t.line.Busy && t.mustWait(w.Firing) && t.overlap() != schedule.Allow {
 			t.enqueue(w.Firing)
 		} else {
 			t.release(w.Firing)
@@ -77,7 +74,7 @@ func (t *turn) moveRunsAgain() {
 		case !w.Gated: // it has been cancelled, or an earlier turn was cut short
 			t.settle(w.Firing, wire.FiringSubmitted)
 		case t.mustWait(w.Firing) && t.overlap() != schedule.Allow:
-			t.line.waiting, t.line.lossless = true, true
+			t.enqueue(w.Firing)
 		default:
 			t.orders = append(t.orders, order{run: w.RunID})
 			t.settle(w.Firing, wire.FiringSubmitted)
@@ -86,19 +83,28 @@ func (t *turn) moveRunsAgain() {
 	}
 }
 
-// mustWait reports whether an active run is in the way of a waiting one. One that itself waits for that run's work,
-// or for a later date's that follows on it, is not: each would wait for the other for ever.
+// mustWait reports whether an active run is in the way of a waiting one.
 func (t *turn) mustWait(f store.Firing) bool {
-	needsIt := func(n need.Subject) bool { return f.BusinessDate <= n.BusinessDate && slices.Contains(t.work, n.Ref) }
-	return t.line.started || slices.ContainsFunc(t.backlog.Active, func(run store.ActiveRun) bool {
-		mendsIt := f.Source == store.ByRunningAgain && t.line.heldForFailure[run.ID]
-		return !mendsIt && !slices.ContainsFunc(run.EarlierNeeds, needsIt)
-	})
+	blocks := func(run store.ActiveRun) bool { return t.asActive(run).Blocks(asWaiting(f), t.work) }
+	return t.line.started || slices.ContainsFunc(t.backlog.Active, blocks)
+}
+
+func (t *turn) asActive(run store.ActiveRun) queue.Active {
+	return queue.Active{
+		ID: run.ID, Backfill: run.Backfill, HeldForFailure: t.line.heldForFailure[run.ID], EarlierNeeds: run.EarlierNeeds,
+	}
+}
+
+func asWaiting(f store.Firing) queue.Waiting {
+	return queue.Waiting{
+		ID: f.RunID, BusinessDate: f.BusinessDate, Replaces: f.Replaces,
+		Backfill: f.Source == wire.ByBackfill, Again: f.Source == store.ByRunningAgain,
+	}
 }
 
 // replace cancels all that is ahead of the last replacing firing, and returns the rest of the queue.
-func (t *turn) replace(queue []store.WaitingFiring) []store.WaitingFiring {
-	for i, w := range slices.Backward(queue) {
+func (t *turn) replace(gated []store.WaitingFiring) []store.WaitingFiring {
+	for i, w := range slices.Backward(gated) {
 		if !w.Replaces {
 			continue
 		}
@@ -108,13 +114,13 @@ func (t *turn) replace(queue []store.WaitingFiring) []store.WaitingFiring {
 				t.orders = append(t.orders, order{run.ID, wire.Cancel, reason})
 			}
 		}
-		for _, earlier := range queue[:i] {
+		for _, earlier := range gated[:i] {
 			t.orders = append(t.orders, order{earlier.RunID, wire.Cancel, reason})
 			t.settle(earlier.Firing, wire.FiringSubmitted)
 		}
-		return queue[i:]
+		return gated[i:]
 	}
-	return queue
+	return gated
 }
 
 func (t *turn) release(f store.Firing) {
@@ -130,14 +136,12 @@ func (t *turn) release(f store.Firing) {
 
 func (t *turn) activate(f store.Firing) {
 	t.line.started = true
-	t.line.active, t.line.busy, t.line.lossless = f.RunID, true, t.line.lossless || f.Source == wire.ByBackfill
+	t.line.AddActive(queue.Active{ID: f.RunID, Backfill: f.Source == wire.ByBackfill})
 }
 
 func (t *turn) enqueue(f store.Firing) {
-	t.line.busy, t.line.waiting, t.line.lossless = true, true, t.line.lossless || !f.Replaces
-	if f.Source != wire.ByBackfill {
-		t.line.queued = f.RunID
-	}
+	t.line.waiting = true
+	t.line.AddWaiting(asWaiting(f))
 }
 
 func (t *turn) settle(f store.Firing, outcome wire.Outcome) {

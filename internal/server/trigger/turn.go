@@ -166,7 +166,7 @@ func (t *turn) catchingUp(at, following time.Time) bool {
 		if until := t.now.Add(max(t.now.Sub(at), schedule.Grace)); until.After(t.state.CatchUpUntil) {
 			t.state.CatchUpUntil = until
 		}
-	} else if !t.line.busy {
+	} else if !t.line.Busy {
 		t.state.CatchUpUntil = time.Time{}
 	}
 	return at.Before(t.state.CatchUpUntil)
@@ -272,23 +272,16 @@ func submissionOf(t *spec.Trigger, input []string, businessDate string) wire.Sub
 
 // submit applies the overlap policy and the submitter's checks.
 func (t *turn) submit(f *store.Firing, demand schedule.Demand, ordered int64) error {
-	policy := t.overlap()
-	if policy == schedule.Replace && t.line.lossless {
-		policy = schedule.Queue
-	}
-	if t.frozen {
-		demand = schedule.CatchUp
-	}
-	action := policy.Decide(demand, t.line.busy, t.line.queued != 0)
+	action := t.line.Decide(t.overlap(), demand, t.frozen)
 	switch {
 	case action == schedule.Skip && t.line.inDoubt != 0:
 		skip(f, "run %d%s", t.line.inDoubt, hasStepInDoubt)
 		return nil
-	case action == schedule.Skip && policy == schedule.Skip:
-		skip(f, "run %d is unfinished, and overlap is skip", t.line.active)
+	case action == schedule.Skip && t.overlap() == schedule.Skip:
+		skip(f, "run %d is unfinished, and overlap is skip", t.line.Active)
 		return nil
 	case action == schedule.Skip:
-		skip(f, "run %d is unfinished, and run %d already waits behind it", t.line.active, t.line.queued)
+		skip(f, "run %d is unfinished, and run %d already waits behind it", t.line.Active, t.line.Queued)
 		return nil
 	}
 	origin := Origin{
