@@ -30,7 +30,7 @@ func untilInterrupted(cmd *cobra.Command, run agentRun) error {
 
 func agentCommand(a *app) *cobra.Command {
 	var config agent.Config
-	var slots string
+	var slots func() (map[string]int, error)
 	var logger func() *slog.Logger
 	var supervise supervisor
 	cmd := &cobra.Command{
@@ -45,8 +45,9 @@ func agentCommand(a *app) *cobra.Command {
 		Args:              argsBetween(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if config.Slots, err = agent.ParseSlots(slots); err != nil {
-				return fmt.Errorf("--slots: %w", err)
+			config.Slots, err = slots()
+			if err != nil {
+				return err
 			}
 			if config.Tasks.User == "" && os.Geteuid() == 0 {
 				config.Tasks.User = "nobody"
@@ -64,8 +65,9 @@ func agentCommand(a *app) *cobra.Command {
 	a.remote.addFlags(flags)
 	_ = flags.MarkHidden("retry-for") // an agent tries for as long as it lives
 	flags.StringVar(&config.Dir, "data", "", "the `directory` of this process's id, journal and unsent logs")
-	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once in each pool: a `list` such as default=25,long=10")
-	flags.StringVar(&config.Tasks.User, "task-user", "", "the OS `user` of tasks that name none (default: nobody for root, else the agent's own)")
+	slots = slotsFlag(flags)
+	flags.StringVar(&config.Tasks.User, "task-user", "",
+		"the OS `user` of tasks that name none (default: nobody for root, else the agent's own)")
 	flags.StringSliceVar(&config.Tasks.AllowedUsers, "allow-os-user", nil, "the OS `users` that os_user may name")
 	flags.StringSliceVar(&config.Tasks.IdentityBuckets, "allow-identity-for", nil,
 		"the S3 `buckets` that a target with no credential may reach with this host's own cloud identity")
@@ -75,8 +77,21 @@ func agentCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// slotsFlag adds --slots, and returns what reads it once the flags are parsed.
+func slotsFlag(flags *pflag.FlagSet) func() (map[string]int, error) {
+	text := flags.String("slots", agent.DefaultSlots, "how many tasks run at once in each pool: a `list` such as default=25,long=10")
+	return func() (map[string]int, error) {
+		slots, err := agent.ParseSlots(*text)
+		if err != nil {
+			return nil, fmt.Errorf("--slots: %w", err)
+		}
+		return slots, nil
+	}
+}
+
 func addKubernetesFlags(flags *pflag.FlagSet, config *task.Config) {
-	flags.StringSliceVar(&config.Namespaces, "allow-namespace", nil, "the Kubernetes `namespaces` that tasks may use; the first is the default")
+	flags.StringSliceVar(&config.Namespaces, "allow-namespace", nil,
+		"the Kubernetes `namespaces` that tasks may use; the first is the default")
 	flags.StringSliceVar(&config.ServiceAccounts, "allow-service-account", nil,
 		"the service `accounts` that Kubernetes tasks may name, each as name or namespace/name")
 	flags.DurationVar(&config.PodLimits.Start, "pod-start-timeout", kube.DefaultStartLimit,

@@ -27,7 +27,9 @@ func agentsCommand(a *app) *cobra.Command {
 }
 
 var agentListing = listing[wire.AgentProcess]{
-	"There is no agent that you may read.", []string{"AGENT", "STATE", "HOST", "RUNNING", "POOLS", "LAST SEEN", "PROCESS", "REASON"}, agentRow,
+	none:   "There is no agent that you may read.",
+	header: []string{"AGENT", "STATE", "HOST", "RUNNING", "POOLS", "LAST SEEN", "PROCESS", "REASON"},
+	row:    agentRow,
 }
 
 func agentRow(p wire.AgentProcess) []cell {
@@ -43,5 +45,6 @@ func agentRow(p wire.AgentProcess) []cell {
 		seen = length(time.Since(p.SeenAt)) + " ago"
 	}
 	pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool string) bool { return pool == wire.NoSlot })
-	return append([]cell{{p.Agent, plain}, state}, cells(p.Host, figure(p.Running), strings.Join(pools, ","), seen, p.Process, p.Reason)...)
+	row := append(cells(p.Agent), state)
+	return append(row, cells(p.Host, figure(p.Running), strings.Join(pools, ","), seen, p.Process, p.Reason)...)
 }

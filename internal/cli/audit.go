@@ -14,12 +14,7 @@ import (
 func init() { register(groupServices, auditCommand) }
 
 func auditCommand(a *app) *cobra.Command {
-	var (
-		filter       wire.AuditFilter
-		denied       bool
-		since, until string
-		limit        int
-	)
+	var filter wire.AuditFilter
 	cmd := &cobra.Command{
 		Use:     "audit",
 		Short:   "List changes, operations and denials, newest first",
@@ -27,27 +22,26 @@ func auditCommand(a *app) *cobra.Command {
 		Args:    argsBetween(0, 0),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&filter.Actor, "actor", "", "only what this `user` did, or agents/NAME")
+	a.nameFlag(cmd, &filter.Actor, "actor", spec.Users, "only what this `user` did, or agents/NAME")
 	flags.StringVar(&filter.Action, "action", "", "only this `action`, such as update, delete or cancel")
 	flags.StringVar(&filter.Object, "object", "", "only this `object`, such as jobs/extract or requests/412, or a kind: jobs/*")
-	flags.BoolVar(&denied, "denied", false, "only denials; with =false, none")
-	flags.StringVar(&since, "since", "", "at or after this `time`: how long ago (12h), a date, or an RFC 3339 instant")
-	flags.StringVar(&until, "until", "", "before this `time`")
-	flags.IntVarP(&limit, "limit", "n", 50, "the most records to list")
-	completeFlag(cmd, "actor", a.completeWith(names(spec.Users)))
-	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
+	denied := flags.Bool("denied", false, "only denials; with =false, none")
+	spanFlags(cmd, &filter.Since, &filter.Until, "recorded")
+	limit := flags.IntP("limit", "n", 50, "the most records to list")
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		if flags.Changed("denied") {
-			filter.Denied = &denied
+			filter.Denied = denied
 		}
-		if filter.Since, filter.Until, err = parseSpan(since, until); err != nil {
-			return err
-		}
-		filter.Limit = pageFor(limit)
-		return auditListing.printNewest(a, c.Audit(ctx, filter), limit)
+		filter.Limit = pageFor(*limit)
+		return auditListing.printNewest(a, c.Audit(ctx, filter), *limit)
 	})
 }
 
-var auditListing = listing[wire.AuditRecord]{"There are no such records.", []string{"AT", "WHO", "ACTION", "OBJECT", ""}, auditRow}
+var auditListing = listing[wire.AuditRecord]{
+	none:   "There are no such records.",
+	header: []string{"AT", "WHO", "ACTION", "OBJECT", ""},
+	row:    auditRow,
+}
 
 func auditRow(r wire.AuditRecord) []cell {
 	action, object := r.Action, r.Object

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -30,6 +31,9 @@ func TestAnErrorIsOneLine(t *testing.T) {
 		`"\x1b[2J" is not an id`:          {"why", "\x1b[2J", "--url", "http://localhost"},
 		"argument 3 is not PARAMETER=VAL": {"run", "a", "key=top", "secret", "--url", "http://localhost"},
 		"usage: tejun terminate ID":       {"terminate", "1", "step"},
+		`"--since" flag: write a time`:    {"runs", "--since", "01/03/2027"},
+		`"done" is not one of [active`:    {"steps", "--state", "failed,done"},
+		"argument 4 is not PARAMETER=VAL": {"retry", "1", "post", "key=top", "secret", "--url", "http://localhost"},
 		"need the name of a trigger":      {"next", "--after", "30d", "--url", "http://localhost"},
 		`--time-zone: "Tokyo" is not`:     {"convert", "cli_test.go", "--time-zone", "Tokyo"},
 		`open no\x1bfile`:                 {"convert", "no\x1bfile"},
@@ -139,7 +143,7 @@ func TestALiveViewWritesOverItselfAndNeverWraps(t *testing.T) {
 }
 
 func TestSplitValues(t *testing.T) {
-	given, err := parseValues([]string{"plain=a=b", "one=x", "none=", "two=1", "two=", "unknown="})
+	given, err := parseValues([]string{"plain=a=b", "one=x", "none=", "two=1", "two=", "unknown="}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -159,9 +163,32 @@ func TestParseTime(t *testing.T) {
 		"2027-03-01T00:00:00Z": "2027-03-01T00:00:00Z",
 		"01/03/2027":           "",
 	} {
-		if got, err := parseTime("--since", text, now, -1); got != want || (err != nil) != (want == "") {
+		if got, err := parseTime(text, now, true); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %s, %v", text, got, err)
 		}
+	}
+}
+
+func TestALongLineInJSONIsCutBetweenCharacters(t *testing.T) {
+	var out, got strings.Builder
+	line, lines := strings.Repeat("日", longestLogLine), &jsonLines{to: &out}
+	for part := range slices.Chunk([]byte(line), 32<<10) {
+		if _, err := lines.Write(part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := lines.flush(); err != nil {
+		t.Fatal(err)
+	}
+	for text := range strings.Lines(out.String()) {
+		var object struct{ Text string }
+		if err := json.Unmarshal([]byte(text), &object); err != nil {
+			t.Fatal(err)
+		}
+		got.WriteString(object.Text)
+	}
+	if got.String() != line {
+		t.Errorf("%d characters are damaged", strings.Count(got.String(), "\uFFFD"))
 	}
 }
 

@@ -41,13 +41,17 @@ func convertCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&options.TimeZone, "time-zone", "", "the `zone` of the host that the scheduler ran on (default: a Terraform variable)")
+	flags.StringVar(&options.TimeZone, "time-zone", "",
+		"the `zone` of the host that the scheduler ran on (default: a Terraform variable)")
 	flags.StringVar(&options.Target, "target", "", "the `target` that the jobs run on, in place of any hosts that the files name")
 	flags.StringVar(&options.OSUser, "os-user", "", "the `user` to run as, where the file names none")
-	flags.StringVar(&options.NewDay, "new-day", "", "the `time` at which Control-M's order date turns (default: "+controlm.DefaultNewDay+")")
-	flags.StringVar(&kind, "crontab", "", "the `kind` of crontab, where that is not plain: user, or system, which has a column for the user")
+	flags.StringVar(&options.NewDay, "new-day", "",
+		"the `time` at which Control-M's order date turns (default: "+controlm.DefaultNewDay+")")
+	flags.StringVar(&kind, "crontab", "",
+		"the `kind` of crontab, where that is not plain: user, or system, which has a column for the user")
 	flags.StringVar(&options.Connection, "connection", "repository", "the `connection` for a job type's SQL")
-	flags.StringVar(&options.Driver, "driver", "oracle", "that connection's `driver`, which decides the bind marks: oracle, postgres or mysql")
+	flags.StringVar(&options.Driver, "driver", "oracle",
+		"that connection's `driver`, which decides the bind marks: oracle, postgres or mysql")
 	flags.BoolVar(&bundle, "bundle", false, "write one tejun_bundle, which plans and applies far sooner than many resources")
 	flags.StringVar(&bundleName, "bundle-name", "", "that bundle's `name` (default: the first file's)")
 	flags.BoolVar(&noProvider, "no-provider", false, "leave out required_providers, for a directory that has it")

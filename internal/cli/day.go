@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -201,7 +202,7 @@ func (l *timeline) row(run *wire.DayRun, step wire.DayStep) []cell {
 	name, state := cell{run.Name(""), bold}, cell{}
 	if step.Path != "" {
 		depth := strings.Count(step.Path, "/") + 1
-		name = cell{text: strings.Repeat("  ", depth) + step.Path[strings.LastIndex(step.Path, "/")+1:]}
+		name = cell{text: strings.Repeat("  ", depth) + path.Base(step.Path)}
 	} else if run.RunID != 0 {
 		name.text += fmt.Sprint(" #", run.RunID)
 	}
@@ -217,7 +218,10 @@ func (l *timeline) row(run *wire.DayRun, step wire.DayStep) []cell {
 	case step.Critical:
 		colour = yellow
 	}
-	row := append([]cell{name, state}, cells(l.clock(step.ExpectedStart), l.clock(step.ExpectedEnd), l.clock(step.LateEnd), l.clock(step.Deadline))...)
+	row := []cell{name, state}
+	for _, at := range []time.Time{step.ExpectedStart, step.ExpectedEnd, step.LateEnd, step.Deadline} {
+		row = append(row, cell{text: l.clock(at)})
+	}
 	return append(row, cell{l.bar(step), colour}, cell{dayRemarks(run, step), colour})
 }
 

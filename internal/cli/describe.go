@@ -89,7 +89,8 @@ func took(r wire.Request, now time.Time) string {
 // length writes a duration to about two figures.
 func length(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Second:
 		return fmt.Sprintf("%dms", d.Milliseconds())
 	case d < time.Minute:
@@ -135,7 +136,8 @@ func some(texts []string) string { return firstOf(texts, len(texts)) }
 func firstOf(texts []string, count int) string {
 	room := 70
 	for i, text := range texts {
-		if room -= len(text) + len(", "); room < 0 && i > 0 {
+		room -= len(text) + len(", ")
+		if room < 0 && i > 0 {
 			texts = texts[:i]
 			break
 		}

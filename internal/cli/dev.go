@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tejun-scheduler/tejun/internal/agent"
 	"github.com/tejun-scheduler/tejun/internal/cli/dev"
 	"github.com/tejun-scheduler/tejun/internal/server/node"
 	"github.com/tejun-scheduler/tejun/internal/server/notify"
@@ -22,7 +21,6 @@ func init() { register(groupServices, devCommand) }
 
 func devCommand(a *app) *cobra.Command {
 	config := dev.Config{Server: node.Config{Version: a.version, WebhookAddresses: notify.AddressRule{notify.Loopback}}}
-	var slots string
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a server, an agent and a private PostgreSQL, to try Tejun out",
@@ -36,14 +34,15 @@ func devCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Dir, "data", "", "the `directory` of the database, the key and the token (default: ~/.tejun)")
-	flags.StringVar(&slots, "slots", agent.DefaultSlots, "how many tasks run at once in each pool: a `list` such as default=25,long=10")
+	slots := slotsFlag(flags)
 	flags.StringSliceVar(&config.Agent.Tasks.AllowedUsers, "allow-os-user", nil, "as root: the other OS `users` that os_user may name")
 	addServerFlags(flags, &config.Server)
 	addKubernetesFlags(flags, &config.Agent.Tasks)
 	logger := a.logFlags(flags, slog.LevelWarn)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if config.Agent.Slots, err = agent.ParseSlots(slots); err != nil {
-			return fmt.Errorf("--slots: %w", err)
+		config.Agent.Slots, err = slots()
+		if err != nil {
+			return err
 		}
 		if config.Dir == "" {
 			home, err := os.UserHomeDir()
@@ -54,7 +53,8 @@ func devCommand(a *app) *cobra.Command {
 		}
 		config.Server.Logger, config.Agent.Logger, config.Hurry = logger(), logger(), secondInterrupt()
 		config.Ready = func(url, envFile string) {
-			a.out.printf("Tejun is ready at %s. In another terminal:\n\n  . %s\n  tejun runs\n  tejun open\n\n", url, wire.Visible(envFile))
+			a.out.printf("Tejun is ready at %s. In another terminal:\n\n  . %s\n  tejun runs\n  tejun open\n\n",
+				url, wire.Visible(envFile))
 			context.AfterFunc(cmd.Context(), func() { a.hint("Stopping. Tasks that still run have %s to finish.", dev.Grace) })
 		}
 		return dev.Run(cmd.Context(), config)

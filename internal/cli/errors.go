@@ -58,7 +58,8 @@ func asTyped(cmd *cobra.Command, fault spec.Fault) spec.Fault {
 func oneLine(text string) string {
 	var parts []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			parts = append(parts, line)
 		}
 	}

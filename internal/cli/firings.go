@@ -20,14 +20,19 @@ func init() {
 	})
 	register(groupTriggers, func(a *app) *cobra.Command {
 		return recordsCommand(a, &cobra.Command{
-			Use: "deliveries NOTIFICATION", Short: "List how a notification's messages have fared", Example: "  tejun deliveries on-call",
-			Args: argsBetween(1, 1), ValidArgsFunction: a.completeWith(names(spec.Notifications)),
+			Use:               "deliveries NOTIFICATION",
+			Short:             "List how a notification's messages have fared",
+			Example:           "  tejun deliveries on-call",
+			Args:              argsBetween(1, 1),
+			ValidArgsFunction: a.completeWith(names(spec.Notifications)),
 		}, (*client.Client).Deliveries, deliveryListing)
 	})
 }
 
 // recordsCommand lists the newest records of the definition that its argument names.
-func recordsCommand[T any](a *app, cmd *cobra.Command, list func(*client.Client, context.Context, string) iter.Seq2[T, error], l listing[T]) *cobra.Command {
+func recordsCommand[T any](
+	a *app, cmd *cobra.Command, list func(*client.Client, context.Context, string) iter.Seq2[T, error], l listing[T],
+) *cobra.Command {
 	limit := cmd.Flags().IntP("limit", "n", 20, "the most to list, newest first")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		return l.printNewest(a, list(c, ctx, args[0]), *limit)
@@ -36,17 +41,26 @@ func recordsCommand[T any](a *app, cmd *cobra.Command, list func(*client.Client,
 
 var outcomeTones = map[wire.Outcome]tone{wire.FiringHeld: magenta, wire.FiringSkipped: yellow, wire.FiringRefused: red}
 
-var firingListing = listing[wire.Firing]{"It has not fired yet.", []string{"TIME", "FOR", "BY", "OUTCOME", "RUN", ""}, firingRow}
-
-func firingRow(f wire.Firing) []cell {
-	row := cells(clock(f.ScheduledTime), f.BusinessDate, string(f.Source), string(f.Outcome), "", cmp.Or(f.Reason, f.Cause))
-	if row[3].tone = outcomeTones[f.Outcome]; f.RunID != 0 {
-		row[4].text = strconv.FormatInt(f.RunID, 10)
-	}
-	return row
+var firingListing = listing[wire.Firing]{
+	none:   "It has not fired yet.",
+	header: []string{"TIME", "FOR", "BY", "OUTCOME", "RUN", ""},
+	row:    firingRow,
 }
 
-var deliveryListing = listing[wire.Delivery]{"It has had nothing to send yet.", []string{"TIME", "EVENT", "STATE", "ATTEMPTS", "NEXT ATTEMPT", ""}, deliveryRow}
+func firingRow(f wire.Firing) []cell {
+	var run cell
+	if f.RunID != 0 {
+		run.text = strconv.FormatInt(f.RunID, 10)
+	}
+	row := cells(clock(f.ScheduledTime), f.BusinessDate, string(f.Source))
+	return append(row, cell{string(f.Outcome), outcomeTones[f.Outcome]}, run, cell{text: cmp.Or(f.Reason, f.Cause)})
+}
+
+var deliveryListing = listing[wire.Delivery]{
+	none:   "It has had nothing to send yet.",
+	header: []string{"TIME", "EVENT", "STATE", "ATTEMPTS", "NEXT ATTEMPT", ""},
+	row:    deliveryRow,
+}
 
 func deliveryRow(d wire.Delivery) []cell {
 	row := cells(clock(d.CreatedAt), d.Event, d.State, strconv.Itoa(d.Attempts), clock(d.NextAttempt), d.Error)

@@ -78,13 +78,14 @@ func parametersBelow(ctx context.Context, c *client.Client, top spec.Flow) iter.
 	}
 }
 
-func parseValues(args []string) (map[string][]string, error) {
+// parseValues reads the arguments from an index on, each as PARAMETER=VALUE.
+func parseValues(args []string, from int) (map[string][]string, error) {
 	given := map[string][]string{}
-	for i, arg := range args {
+	for i, arg := range args[from:] {
 		name, value, found := strings.Cut(arg, "=")
 		if !found || name == "" {
 			// It may be the second half of a secret, so it is not quoted.
-			return nil, fmt.Errorf("argument %d is not PARAMETER=VALUE; quote a value that has spaces", i+2)
+			return nil, fmt.Errorf("argument %d is not PARAMETER=VALUE; quote a value that has spaces", from+i+1)
 		}
 		given[name] = append(given[name], value)
 	}
@@ -113,7 +114,8 @@ func splitValues(given map[string][]string, declared iter.Seq[spec.Parameter]) (
 				lists[parameter.Name] = []string{value}
 			}
 		}
-		if delete(undecided, parameter.Name); len(undecided) == 0 {
+		delete(undecided, parameter.Name)
+		if len(undecided) == 0 {
 			break
 		}
 	}

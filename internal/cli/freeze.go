@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,13 +31,9 @@ func freezeCommand(a *app) *cobra.Command {
 	var request wire.FreezeRequest
 	cmd.Flags().StringSliceVar(&request.On, "on", nil, "a `selector`, as an argument is; may be repeated")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why; each request that is frozen shows this `text`")
-	until := cmd.Flags().String("until", "", "when it ends by itself: a `time`, or a duration from now")
-	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, selectors []string) (err error) {
+	cmd.Flags().Var(futureTime(&request.Until), "until", "when it ends by itself: a `time`, or a duration from now")
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, selectors []string) error {
 		request.On = append(request.On, selectors...)
-		request.Until, err = parseTime("--until", *until, time.Now(), 1)
-		if err != nil {
-			return err
-		}
 		freeze, err := c.Freeze(ctx, request)
 		if err != nil {
 			return err
@@ -124,6 +119,6 @@ var freezeListing = listing[wire.Freeze]{
 		if f.MaintenanceWindow != "" {
 			name = "window " + f.MaintenanceWindow
 		}
-		return cells(name, strings.Join(f.On, ", "), f.CreatedBy, clock(f.CreatedAt), clock(f.Until), wire.Visible(f.Reason))
+		return cells(name, strings.Join(f.On, ", "), f.CreatedBy, clock(f.CreatedAt), clock(f.Until), f.Reason)
 	},
 }

@@ -68,7 +68,8 @@ func first[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found = append(found, item); len(found) == limit {
+		found = append(found, item)
+		if len(found) == limit {
 			break
 		}
 	}

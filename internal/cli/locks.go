@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +25,9 @@ func locksCommand(a *app) *cobra.Command {
 }
 
 var lockListing = listing[wire.LockClaim]{
-	"No run that you may read holds a lock or waits for one.", []string{"LOCKS", "CLAIM", "RUN", "STEP", "STATE", "SINCE"}, lockRow,
+	none:   "No run that you may read holds a lock or waits for one.",
+	header: []string{"LOCKS", "CLAIM", "RUN", "STEP", "STATE", "SINCE"},
+	row:    lockRow,
 }
 
 func lockRow(claim wire.LockClaim) []cell {
@@ -42,7 +43,8 @@ func lockRow(claim wire.LockClaim) []cell {
 	for i, lock := range claim.Locks {
 		locks[i] = lockName(lock)
 	}
-	return []cell{{some(locks), plain}, status, {strconv.FormatInt(r.RootID, 10), plain}, {title(r), plain}, stateCell(r.State), {clock(since), plain}}
+	run := fmt.Sprint(r.RootID)
+	return []cell{{some(locks), plain}, status, {run, plain}, {title(r), plain}, stateCell(r.State), {clock(since), plain}}
 }
 
 func lockName(lock wire.ClaimedLock) string {

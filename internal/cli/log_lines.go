@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -82,20 +83,35 @@ type jsonLines struct {
 func (w *jsonLines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		w.line = append(w.line, part...)
-		if part[len(part)-1] == '\n' || len(w.line) >= longestLogLine {
-			if err := w.flush(); err != nil {
-				return 0, err
-			}
+		var err error
+		if part[len(part)-1] == '\n' {
+			err = w.flush()
+		} else if len(w.line) >= longestLogLine {
+			err = w.emit(lastCharacterStart(w.line)) // the rest of that may be yet to come
+		}
+		if err != nil {
+			return 0, err
 		}
 	}
 	return len(p), nil
 }
 
-func (w *jsonLines) flush() error {
-	if len(w.line) == 0 {
+func lastCharacterStart(text []byte) int {
+	start := len(text) - 1
+	for start > len(text)-utf8.UTFMax && !utf8.RuneStart(text[start]) {
+		start--
+	}
+	return start
+}
+
+func (w *jsonLines) flush() error { return w.emit(len(w.line)) }
+
+// emit writes the first n bytes of the line.
+func (w *jsonLines) emit(n int) error {
+	if n == 0 {
 		return nil
 	}
-	text := strings.TrimSuffix(string(w.line), "\n")
-	w.line = w.line[:0]
+	text := strings.TrimSuffix(string(w.line[:n]), "\n")
+	w.line = slices.Delete(w.line, 0, n)
 	return json.NewEncoder(w.to).Encode(map[string]any{"request": w.task.ID, "path": w.task.Path, "text": text})
 }

@@ -74,7 +74,7 @@ func (p *logPrinter) printBelow(ctx context.Context, top wire.Request) error {
 		if err != nil {
 			return err
 		}
-		pause := min(max(livePause, pausePerLook*time.Since(start)), 30*time.Second)
+		pause := pauseAfter(time.Since(start))
 		tasks = slices.DeleteFunc(tasks, func(r wire.Request) bool { return printed[r.ID] || !hasLog(r) })
 		slices.SortStableFunc(tasks, func(a, b wire.Request) int { return a.StartedAt.Compare(b.StartedAt) })
 		for _, task := range tasks {

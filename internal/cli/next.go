@@ -19,7 +19,6 @@ func init() { register(groupTriggers, nextCommand) }
 
 func nextCommand(a *app) *cobra.Command {
 	var horizon wire.Horizon
-	var after string
 	cmd := &cobra.Command{
 		Use:               "next [TRIGGER]",
 		Short:             "Show a trigger's coming times or, with no name, every trigger's next",
@@ -28,18 +27,16 @@ func nextCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWith(names(spec.Triggers)),
 	}
 	cmd.Flags().IntVarP(&horizon.Count, "count", "n", 10, "how many times to show")
-	cmd.Flags().StringVar(&after, "after", "", "show those after this `time`: in 30 days as 30d, a date, or an RFC 3339 instant")
-	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+	cmd.Flags().Var(futureTime(&horizon.After), "after",
+		"show those after this `time`: in 30 days as 30d, a date, or an RFC 3339 instant")
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		switch {
-		case len(args) == 0 && (cmd.Flags().Changed("count") || after != ""):
+		case len(args) == 0 && (cmd.Flags().Changed("count") || horizon.After != ""):
 			return errors.New("--count and --after need the name of a trigger")
 		case len(args) == 0:
 			return triggerListing.printAll(a, c.TriggerStatuses(ctx))
 		case horizon.Count < 1:
 			return errors.New("--count must be 1 or more")
-		}
-		if horizon.After, err = parseTime("--after", after, time.Now(), 1); err != nil {
-			return err
 		}
 		times, err := c.TriggerTimes(ctx, args[0], horizon)
 		if err != nil {
@@ -79,7 +76,11 @@ func (a *app) printTimes(times wire.Times) {
 	a.out.printTable(header, rows)
 }
 
-var triggerListing = listing[wire.TriggerStatus]{"There are no triggers.", []string{"TRIGGER", "SUBMITS", "STATE", "NEXT", "LAST"}, triggerRow}
+var triggerListing = listing[wire.TriggerStatus]{
+	none:   "There are no triggers.",
+	header: []string{"TRIGGER", "SUBMITS", "STATE", "NEXT", "LAST"},
+	row:    triggerRow,
+}
 
 func triggerRow(status wire.TriggerStatus) []cell {
 	row := cells(status.Name, status.Ref().Name, shorten(describeState(status)), clock(status.NextTime), "")

@@ -45,7 +45,7 @@ func noteCommand(a *app) *cobra.Command {
 		if len(notes) == 0 {
 			a.hint("Nobody has written a note on it.")
 		}
-		a.out.printLines(a.out.align(noteRows(notes)))
+		a.out.printRows(noteRows(notes))
 		return nil
 	})
 }
@@ -66,7 +66,7 @@ func (a *app) printNotes(ctx context.Context, c *client.Client, id int64) error 
 	notes, err := c.Notes(ctx, id)
 	if len(notes) > 0 {
 		a.out.printf("\n")
-		a.out.printLines(a.out.align(noteRows(notes)))
+		a.out.printRows(noteRows(notes))
 	}
 	return err
 }

@@ -13,29 +13,27 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// A steering is an operation on a run, or on a step of it, that makes no new run.
-type steering struct {
+// A simpleOperation is an operation on a run, or on a step of it, that makes no new run.
+type simpleOperation struct {
 	operation            wire.Operation
 	args, short, example string
-	states               []spec.State // of the runs that completion offers
 }
 
 func init() {
-	active := []spec.State{wire.StateActive}
-	for _, s := range []steering{
+	for _, s := range []simpleOperation{
 		{
 			wire.Hold, "ID [PATH]", "Let running tasks finish, and start nothing more until resumed; a step need not have started",
-			"tejun hold 412 --reason \"the feed is late\"\n  tejun hold 412 post/ledger", active,
+			"tejun hold 412 --reason \"the feed is late\"\n  tejun hold 412 post/ledger",
 		},
-		{wire.Resume, "ID [PATH]", "Go on after a hold, or take back a terminate", "tejun resume 412", active},
-		{wire.Terminate, "ID", "Let running tasks finish, then end the run", "tejun terminate 412", active},
-		{wire.Cancel, "ID [PATH]", "Kill what runs, and end the run or the step", "tejun cancel 412\n  tejun cancel 412 post/ledger", active},
+		{wire.Resume, "ID [PATH]", "Go on after a hold, or take back a terminate", "tejun resume 412"},
+		{wire.Terminate, "ID", "Let running tasks finish, then end the run", "tejun terminate 412"},
+		{wire.Cancel, "ID [PATH]", "Kill what runs, and end the run or the step", "tejun cancel 412\n  tejun cancel 412 post/ledger"},
 		{
 			wire.Skip, "ID [PATH]", "Have a step end SKIPPED when its turn comes, or go on past its failure",
-			`tejun skip 412 post/notify --reason "sent by hand"`, active,
+			`tejun skip 412 post/notify --reason "sent by hand"`,
 		},
-		{wire.Unskip, "ID PATH", "Take back the skip of a step whose turn has not come", "tejun unskip 412 post/notify", active},
-		{wire.Release, "ID [PATH]", "Free a step from its not_before, not_after and needs", "tejun release 412 post/ledger", active},
+		{wire.Unskip, "ID PATH", "Take back the skip of a step whose turn has not come", "tejun unskip 412 post/notify"},
+		{wire.Release, "ID [PATH]", "Free a step from its not_before, not_after and needs", "tejun release 412 post/ledger"},
 	} {
 		register(groupOperations, s.command)
 	}
@@ -43,13 +41,13 @@ func init() {
 	register(groupOperations, confirmStoppedCommand)
 }
 
-func (s steering) command(a *app) *cobra.Command {
+func (s simpleOperation) command(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               string(s.operation) + " " + s.args,
 		Short:             s.short,
 		Example:           "  " + s.example,
 		Args:              argsBetween(1, len(strings.Fields(s.args))),
-		ValidArgsFunction: a.completeWith(runsThenPaths(s.states...)),
+		ValidArgsFunction: a.completeWith(runsThenPaths(wire.StateActive)),
 	}
 	options := reasonFlag(cmd)
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -73,20 +71,21 @@ func retryCommand(a *app) *cobra.Command {
 		if len(args) > 1 && !strings.Contains(args[1], "=") {
 			place = args[:2]
 		}
-		if options.Values, options.ListValues, err = valuesFor(ctx, c, args[0], args[len(place):]); err != nil {
+		options.Values, options.ListValues, err = valuesFor(ctx, c, args, len(place))
+		if err != nil {
 			return err
 		}
 		return a.operateAt(ctx, c, place, wire.Retry, *options)
 	})
 }
 
-// valuesFor reads PARAMETER=VALUE arguments for the run of a request.
-func valuesFor(ctx context.Context, c *client.Client, id string, args []string) (map[string]string, map[string][]string, error) {
-	given, err := parseValues(args)
+// valuesFor is parseValues for the run of the request that the first argument names.
+func valuesFor(ctx context.Context, c *client.Client, args []string, from int) (map[string]string, map[string][]string, error) {
+	given, err := parseValues(args, from)
 	if err != nil || len(given) == 0 {
 		return nil, nil, err
 	}
-	request, err := findRequest(ctx, c, []string{id})
+	request, err := findRequest(ctx, c, args[:1])
 	if err == nil && request.ID != request.RootID {
 		request, err = c.Request(ctx, request.RootID)
 	}
@@ -113,8 +112,7 @@ func confirmStoppedCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWith(runsThenPaths(wire.StateFailed)),
 	}
 	options := reasonFlag(cmd)
-	cmd.Flags().StringVar(&agent, "agent", "", "every step that is in doubt on this `agent`")
-	completeFlag(cmd, "agent", a.completeWith(names(spec.Agents)))
+	a.nameFlag(cmd, &agent, "agent", spec.Agents, "every step that is in doubt on this `agent`")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		if len(args) > 0 { // TEJUN_AGENT may be set for another command
 			return a.operateAt(ctx, c, args, wire.ConfirmStopped, *options)
@@ -133,12 +131,6 @@ func confirmStoppedCommand(a *app) *cobra.Command {
 		a.hint("Nothing is in doubt on %s now.", agent)
 		return nil
 	})
-}
-
-func reasonFlag(cmd *cobra.Command) *wire.Options {
-	var options wire.Options
-	cmd.Flags().StringVar(&options.Reason, "reason", "", "why; this `text` is kept in the audit log")
-	return &options
 }
 
 // operateAt applies an operation to what the arguments `ID [PATH]` name.

@@ -15,7 +15,8 @@ func init() { register(groupTriggers, orderCommand) }
 
 func orderCommand(a *app) *cobra.Command {
 	var order wire.Order
-	cmd := a.triggerCommand("order", "Make a business date's runs now, so that their steps can be held or skipped ahead of their times",
+	cmd := a.triggerCommand("order",
+		"Make a business date's runs now, so that their steps can be held or skipped ahead of their times",
 		"  tejun order nightly-close --business-date 2027-03-31\n  tejun skip 4021 revalue")
 	cmd.Use, cmd.Args = "order TRIGGER [DATE]", argsBetween(1, 2)
 	cmd.Flags().StringVar(&order.BusinessDate, "business-date", "", "the `date`, if it is not given after the trigger")
@@ -35,8 +36,9 @@ func orderCommand(a *app) *cobra.Command {
 }
 
 var orderListing = listing[wire.Request]{
-	"The date is ordered, but you may not read its runs.", []string{"ID", "NAME", "STATE", "FOR", "TIME"},
-	func(r wire.Request) []cell {
+	none:   "The date is ordered, but you may not read its runs.",
+	header: []string{"ID", "NAME", "STATE", "FOR", "TIME"},
+	row: func(r wire.Request) []cell {
 		row := append(cells(strconv.FormatInt(r.ID, 10), title(r)), stateCell(r.State))
 		return append(row, cells(r.BusinessDate, clock(r.ScheduledTime))...)
 	},

@@ -52,7 +52,3 @@ func (a *app) clientCommand(cmd *cobra.Command, run func(ctx context.Context, c 
 	}
 	return cmd
 }
-
-func (a *app) jsonFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
-}

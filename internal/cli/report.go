@@ -82,7 +82,8 @@ func (a *app) printReport(r wire.Report) {
 		deadlines = append(deadlines, append(row, slackCell(d.Slack), cell{text: shorten(d.Reason)}))
 	}
 	for _, f := range r.Failures {
-		failures = append(failures, append(cells(f.BusinessDate, f.Step, fmt.Sprint(f.RunID)), stateCell(f.State), cell{text: shorten(f.Reason)}))
+		row := cells(f.BusinessDate, f.Step, fmt.Sprint(f.RunID))
+		failures = append(failures, append(row, stateCell(f.State), cell{text: shorten(f.Reason)}))
 	}
 	for _, o := range r.Operations {
 		operations = append(operations, cells(o.BusinessDate, o.Name, fmt.Sprint(o.RunID), o.By, o.Operation, shorten(o.Detail)))

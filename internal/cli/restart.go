@@ -37,9 +37,12 @@ func restartCommand(a *app) *cobra.Command {
 	flags, options := cmd.Flags(), reasonFlag(cmd)
 	flags.StringVar(&options.From, "from", "", "run the step at this `path` again, and all that follow it")
 	flags.StringSliceVar(&options.Skip, "skip", nil, "have the step at this `path` end SKIPPED; repeat it for more")
-	flags.StringSliceVar(&options.Only, "only", nil, "run just the step at this `path` again, and let every other result stand; repeat it for more")
-	flags.StringSliceVar(&options.Release, "release", nil, "free the step at this `path` from its not_before, not_after and needs; repeat it for more")
-	flags.Int64Var(&options.Revision, "revision", 0, "refuse it if the definitions have changed since the dry run that gave this `number`")
+	flags.Var((*pathList)(&options.Only), "only",
+		"run just the step at this `path` again, and let every other result stand; repeat it for more")
+	flags.Var((*pathList)(&options.Release), "release",
+		"free the step at this `path` from its not_before, not_after and needs; repeat it for more")
+	flags.Int64Var(&options.Revision, "revision", 0,
+		"refuse it if the definitions have changed since the dry run that gave this `number`")
 	flags.StringVar(&options.Definitions, "definitions", "", "`which` to use if they have changed: pinned, the run's own, or current")
 	flags.BoolVar(&dryRun, "dry-run", false, "list what would run and what would be kept, and change nothing")
 	forceFlag(cmd, &options.Force)
@@ -53,7 +56,8 @@ func restartCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if options.Values, options.ListValues, err = valuesFor(ctx, c, args[0], args[1:]); err != nil {
+		options.Values, options.ListValues, err = valuesFor(ctx, c, args, 1)
+		if err != nil {
 			return err
 		}
 		if dryRun {
@@ -83,7 +87,9 @@ func repeatCommand(operation wire.Operation, short string) func(*app) *cobra.Com
 	}
 }
 
-func (a *app) runAgain(ctx context.Context, c *client.Client, id int64, operation wire.Operation, options wire.Options, detach bool) error {
+func (a *app) runAgain(
+	ctx context.Context, c *client.Client, id int64, operation wire.Operation, options wire.Options, detach bool,
+) error {
 	root, err := c.Operate(ctx, id, operation, options)
 	if err != nil {
 		return err
@@ -116,7 +122,7 @@ func (a *app) previewRestart(ctx context.Context, c *client.Client, id int64, op
 		add(cell{"fail", red}, []string{describeFailure(failure)}, 0)
 	}
 	add(cell{"changed", yellow}, preview.Changed, 0)
-	a.out.printLines(a.out.align(rows))
+	a.out.printRows(rows)
 	runs := counted(preview.RunCount, "task")
 	if preview.MaybeCount > 0 {
 		runs += ", and maybe " + figure(preview.MaybeCount) + " more,"

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,10 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/review"
-	"github.com/tejun-scheduler/tejun/internal/rules/schedule"
-	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/spec"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 func init() { register(groupCode, reviewCommand) }
@@ -26,9 +20,10 @@ func init() { register(groupCode, reviewCommand) }
 const maxHorizon = 3660 * 24 * time.Hour
 
 type reviewFlags struct {
-	horizon, from string
-	failOn        []string
-	offline       bool
+	horizon string
+	from    spec.Instant
+	failOn  []string
+	offline bool
 }
 
 func reviewCommand(a *app) *cobra.Command {
@@ -47,11 +42,8 @@ func reviewCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "also exit 1 on these `kinds` of finding: "+findingNames())
 	flags.StringVar(&f.horizon, "horizon", "400d", "how far ahead to compare fire times and deadlines, as a `duration`")
-	flags.StringVar(&f.from, "from", "", "compare fire times from this `time` (default: when the plan was made)")
-	flags.BoolVar(&f.offline, "offline", false, "ask no server, even if TEJUN_URL is set")
-	a.jsonFlag(cmd)
-	a.remote.addFlags(flags)
-	flags.SortFlags = false
+	flags.Var(futureTime(&f.from), "from", "compare fire times from this `time` (default: when the plan was made)")
+	a.planFlags(cmd, &f.offline)
 	completeFlag(cmd, "fail-on", choices(review.Findings...))
 	return cmd
 }
@@ -65,26 +57,17 @@ func (a *app) review(cmd *cobra.Command, file string, f reviewFlags) error {
 	if err != nil || horizon <= 0 || horizon > maxHorizon {
 		return fmt.Errorf("--horizon: %q is not a duration such as 90d, of at most 3660d", f.horizon)
 	}
-	from, err := parseTime("--from", f.from, time.Now(), 1)
-	if err != nil {
-		return err
-	}
 	for _, kind := range f.failOn {
 		if !slices.Contains(review.Findings, review.Finding(kind)) {
 			return fmt.Errorf("--fail-on: %q is not one of %s", kind, findingNames())
 		}
 	}
-	plan, err := readPlan(cmd.InOrStdin(), file)
+	plan, server, err := a.loadPlan(cmd, file, f.offline)
 	if err != nil {
 		return err
 	}
-	given, _ := from.Parse()
-	options := review.Options{From: cmp.Or(given, plan.Timestamp, time.Now()), Horizon: horizon}
-	if len(a.remote.config.URLs) > 0 && !f.offline {
-		if options.Server, err = a.askServer(cmd.Context()); err != nil {
-			return fmt.Errorf("%w; --offline reviews the plan alone", err)
-		}
-	}
+	given, _ := f.from.Parse() // the flag has checked it
+	options := review.Options{From: cmp.Or(given, plan.Timestamp, time.Now()), Horizon: horizon, Server: server}
 	report := review.Review(plan, options)
 	if a.json {
 		err = a.out.printJSON(report)
@@ -98,48 +81,4 @@ func (a *app) review(cmd *cobra.Command, file string, f reviewFlags) error {
 		}
 	}
 	return err
-}
-
-func readPlan(stdin io.Reader, file string) (plan *review.Plan, err error) {
-	var data []byte
-	if file == "-" {
-		file = "standard input"
-		data, err = io.ReadAll(stdin)
-	} else {
-		data, err = os.ReadFile(file)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if plan, err = review.ReadPlan(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return plan, nil
-}
-
-func (a *app) askServer(ctx context.Context) (*review.Server, error) {
-	c, err := a.connect()
-	if err != nil {
-		return nil, err
-	}
-	defer c.Close()
-	identity, err := c.WhoAmI(ctx)
-	if err != nil {
-		return nil, err
-	}
-	server := &review.Server{Definitions: map[spec.Kind][]json.RawMessage{}, Partial: !identity.ReadsAll}
-	for _, kind := range spec.Kinds {
-		if server.Definitions[kind], err = client.Collect(c.List(ctx, kind)); err != nil {
-			return nil, err
-		}
-	}
-	if server.Delegations, err = client.Collect(c.Delegations(ctx)); err != nil {
-		return nil, err
-	}
-	server.Zone, _ = schedule.Zone(identity.TimeZone) // nil for one that this machine lacks
-	if server.Durations, err = client.Collect(c.Durations(ctx)); err != nil {
-		return nil, err
-	}
-	server.Runs, err = client.Collect(c.Requests(ctx, wire.RequestFilter{State: spec.UnfinishedStates, Paging: wire.Paging{Limit: longestPage}}))
-	return server, err
 }

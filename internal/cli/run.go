@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +16,10 @@ const exitCodes = "The exit status is 0 for SUCCEEDED, 3 for WARNING and 1 for a
 
 func runCommand(a *app) *cobra.Command {
 	var (
-		submission   wire.Submission
-		startAt, key string
-		priority     int
-		detach       bool
+		submission wire.Submission
+		key        string
+		priority   int
+		detach     bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run NAME [PARAMETER=VALUE...]",
@@ -39,21 +38,19 @@ func runCommand(a *app) *cobra.Command {
 	flags.StringVar(&submission.BusinessDate, "business-date", "", "the `date` that the run is for (default: today at the server)")
 	flags.StringArrayVar(&submission.InputList, "input-item", nil, "an `item` of the input list; repeat it for more")
 	flags.StringVar(&submission.Name, "name", "", "a `name` for this run")
-	flags.StringVar(&startAt, "start-at", "", "start no earlier than this `time`: how long from now (2h), \"2027-03-31 22:00\", or an RFC 3339 instant")
+	flags.Var(futureTime(&submission.StartAt), "start-at",
+		"start no earlier than this `time`: how long from now (2h), \"2027-03-31 22:00\", or an RFC 3339 instant")
 	flags.IntVar(&priority, "priority", 0, "0 to 9, higher first (default: the definition's)")
 	flags.BoolVar(&submission.Hold, "hold", false, "submit it on HOLD, and do not watch it")
 	flags.StringVar(&key, "idempotency-key", "", "a second submission with this `key` finds the first run, and starts none")
 	forceFlag(cmd, &submission.Force)
 	detachFlag(cmd, &detach)
 	completeFlag(cmd, "target", a.completeWith(names(spec.Targets)))
-	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		if flags.Changed("priority") {
 			submission.Priority = &priority
 		}
-		if submission.StartAt, err = parseTime("--start-at", startAt, time.Now(), 1); err != nil {
-			return err
-		}
-		given, err := parseValues(args[1:])
+		given, err := parseValues(args, 1)
 		if err != nil {
 			return err
 		}
@@ -73,10 +70,6 @@ func runCommand(a *app) *cobra.Command {
 		}
 		return a.started(ctx, c, root, detach || submission.Hold)
 	})
-}
-
-func detachFlag(cmd *cobra.Command, detach *bool) {
-	cmd.Flags().BoolVarP(detach, "detach", "d", false, "print the new run's id, and do not watch it")
 }
 
 func flowsThenParameters(ctx context.Context, c *client.Client, args []string) (found []cobra.Completion) {
@@ -99,8 +92,4 @@ func flowsThenParameters(ctx context.Context, c *client.Client, args []string) (
 		}
 	}
 	return found
-}
-
-func forceFlag(cmd *cobra.Command, force *bool) {
-	cmd.Flags().BoolVar(force, "force", false, "run even what has once_per_business_date, and has run for that date")
 }

@@ -94,8 +94,14 @@ func (s *screen) printTable(header []string, rows [][]cell) {
 	for i := range head {
 		head[i].tone = faint
 	}
-	for _, line := range s.align(append([][]cell{head}, rows...)) {
-		s.printf("%s\n", line)
+	s.printRows(append([][]cell{head}, rows...))
+}
+
+func (s *screen) printRows(rows [][]cell) { s.printLines(s.align(rows)) }
+
+func (s *screen) printLines(lines []string) {
+	if len(lines) > 0 {
+		s.printf("%s\n", strings.Join(lines, "\n"))
 	}
 }
 

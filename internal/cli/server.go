@@ -57,27 +57,35 @@ func addServerFlags(flags *pflag.FlagSet, config *node.Config) {
 	flags.StringVar(&config.TimeZone, "time-zone", "",
 		"the site's `zone` for business dates, which its first start stores (default: this host's)")
 	config.AgentLostAfter = node.DefaultAgentLostAfter
-	flags.Var((*days)(&config.AgentLostAfter), "agent-lost-after", "end an agent process's tasks as ABORTED once it has been silent this long")
+	flags.Var((*days)(&config.AgentLostAfter), "agent-lost-after",
+		"end an agent process's tasks as ABORTED once it has been silent this long")
 	config.LogCap = node.DefaultLogCap
 	flags.Var((*byteSize)(&config.LogCap), "log-cap", "keep the last so much of each attempt's log")
-	flags.Var((*days)(&config.Retention), "retention", "delete runs this long after they ended, such as 400d (default: keep them for ever)")
+	flags.Var((*days)(&config.Retention), "retention",
+		"delete runs this long after they ended, such as 400d (default: keep them for ever)")
 	flags.Var((*days)(&config.LogRetention), "log-retention",
 		"delete logs this long after their run ended, such as 30d (default: keep them as long as the run)")
-	flags.StringVar(&config.OTLPEndpoint, "otlp-endpoint", "", "send a trace of each run to the OpenTelemetry collector at this `URL`, over HTTP")
+	flags.StringVar(&config.OTLPEndpoint, "otlp-endpoint", "",
+		"send a trace of each run to the OpenTelemetry collector at this `URL`, over HTTP")
 	flags.StringVar(&config.FilesDir, "files", "", "the `directory` that put_file's from_file reads from; the same on every server")
 	flags.StringVar(&config.Vault.Address, "vault-address", "", "read the credentials that are in Vault from this `URL`")
-	flags.StringVar(&config.Vault.TokenFile, "vault-token-file", "", "the `file` of the token for Vault, read at each use (default: VAULT_TOKEN)")
-	flags.StringVar(&config.SMTP.URL, "smtp-url", "", "send e-mail through this `URL`: smtp://user:password@host:587?from=tejun@example.com")
-	flags.StringVar(&config.SMTP.TokenURL, "smtp-oauth-token-url", "", "sign in to the mail server by XOAUTH2, with tokens from this `URL`")
+	flags.StringVar(&config.Vault.TokenFile, "vault-token-file", "",
+		"the `file` of the token for Vault, read at each use (default: VAULT_TOKEN)")
+	flags.StringVar(&config.SMTP.URL, "smtp-url", "",
+		"send e-mail through this `URL`: smtp://user:password@host:587?from=tejun@example.com")
+	flags.StringVar(&config.SMTP.TokenURL, "smtp-oauth-token-url", "",
+		"sign in to the mail server by XOAUTH2, with tokens from this `URL`")
 	flags.StringVar(&config.SMTP.ClientID, "smtp-oauth-client-id", "", "this server's client `id` there")
 	flags.StringVar(&config.SMTP.ClientSecret, "smtp-oauth-client-secret", "", "its client `secret`")
 	flags.StringVar(&config.SMTP.Scope, "smtp-oauth-scope", "", "the `scope` to ask for (default: "+notify.DefaultSMTPScope+")")
 	flags.StringSliceVar((*[]string)(&config.WebhookAddresses), "allow-webhook-to", config.WebhookAddresses,
 		"let webhooks go to these `kinds` of address too: loopback, link-local")
-	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
+	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "",
+		"accept sign-ins and ID tokens from the OpenID Connect provider at this `URL`")
 	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "this server's client `id` there")
 	flags.StringVar(&config.OIDC.ClientSecret, "oidc-client-secret", "", "its client `secret`")
-	flags.StringVar(&config.OIDC.Audience, "oidc-audience", "", "the `audience` that a bearer ID token must have (default: the client id)")
+	flags.StringVar(&config.OIDC.Audience, "oidc-audience", "",
+		"the `audience` that a bearer ID token must have (default: the client id)")
 	flags.StringVar(&config.OIDC.UserClaim, "oidc-user-claim", "", "the `claim` that names the user (default: sub)")
 	flags.StringVar(&config.OIDC.GroupsClaim, "oidc-groups-claim", "", "the `claim` that lists the user's groups (default: groups)")
 	flags.BoolVar(&config.OIDC.GraphGroups, "oidc-graph-groups", false, "ask Microsoft Graph for groups that are too many for a token")

@@ -46,7 +46,7 @@ func showCommand(a *app) *cobra.Command {
 			return a.out.printJSON(outline.Requests)
 		}
 		a.out.printLines(a.out.treeLines(outline, time.Now()))
-		a.out.printLines(a.out.align(details(top)))
+		a.out.printRows(details(top))
 		if len(outline.Folds) > 0 {
 			a.hint("Open a step with `tejun show %d PATH`, or all of them with --all.", top.RootID)
 		}

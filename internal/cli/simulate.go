@@ -43,12 +43,10 @@ func simulateCommand(a *app) *cobra.Command {
 	flags.StringSliceVar(&f.durations, "duration", nil, "have a job or a step take this long: `NAME=2h`")
 	flags.BoolVar(&f.includeDisabled, "include-disabled", false, "have disabled triggers fire too, as after a cut-over")
 	flags.BoolVar(&f.check, "check", false, "exit 1 if a step is at risk or cannot happen")
-	flags.StringVar(&f.zone, "time-zone", "", "the site's `zone`, for flows whose calendar and trigger have none (default: the server's, or UTC)")
+	flags.StringVar(&f.zone, "time-zone", "",
+		"the site's `zone`, for flows whose calendar and trigger have none (default: the server's, or UTC)")
 	flags.BoolVar(&f.all, "all", false, allStepsHelp)
-	flags.BoolVar(&f.offline, "offline", false, "ask no server, even if TEJUN_URL is set")
-	a.jsonFlag(cmd)
-	a.remote.addFlags(flags)
-	flags.SortFlags = false
+	a.planFlags(cmd, &f.offline)
 	return cmd
 }
 
@@ -81,19 +79,14 @@ func (a *app) simulate(cmd *cobra.Command, file string, f simulateFlags) error {
 	if err != nil {
 		return err
 	}
-	plan, err := readPlan(cmd.InOrStdin(), file)
+	plan, server, err := a.loadPlan(cmd, file, f.offline)
 	if err != nil {
 		return err
 	}
-	var server *review.Server
-	if len(a.remote.config.URLs) > 0 && !f.offline {
-		if server, err = a.askServer(cmd.Context()); err != nil {
-			return fmt.Errorf("%w; --offline plays the plan alone", err)
-		}
-	}
 	site := review.Site(plan, server, f.includeDisabled)
 	if faults := site.Errors; len(faults) > 0 {
-		return fmt.Errorf("the plan has errors, which `tejun review` lists; the first is in %s: %s", faults[0].Definition, faults[0].Message)
+		return fmt.Errorf("the plan has errors, which `tejun review` lists; the first is in %s: %s",
+			faults[0].Definition, faults[0].Message)
 	}
 	site.WhatIf = whatIf
 	if f.zone != "" {
@@ -104,7 +97,8 @@ func (a *app) simulate(cmd *cobra.Command, file string, f simulateFlags) error {
 		return err
 	}
 	if names := played.Unmatched(); len(names) > 0 {
-		return fmt.Errorf("no job or step called %q runs on %s; name a job, or a job set and a path such as ledger/post", names[0], date)
+		return fmt.Errorf("no job or step called %q runs on %s; name a job, or a job set and a path such as ledger/post",
+			names[0], date)
 	}
 	if err := played.AddLateEnds(); err != nil {
 		return err
@@ -114,7 +108,8 @@ func (a *app) simulate(cmd *cobra.Command, file string, f simulateFlags) error {
 		return err
 	}
 	if len(site.Guessed) > 0 {
-		a.hint("These are not in the plan, or not known until apply, and are guessed at: %s.", shorten(strings.Join(site.Guessed, ", ")))
+		a.hint("These are not in the plan, or not known until apply, and are guessed at: %s.",
+			shorten(strings.Join(site.Guessed, ", ")))
 	}
 	if site.Disabled > 0 {
 		a.hint("Disabled triggers, which --include-disabled would play: %d.", site.Disabled)

@@ -15,12 +15,7 @@ import (
 func init() { register(groupRuns, stepsCommand) }
 
 func stepsCommand(a *app) *cobra.Command {
-	var (
-		filter       wire.StepFilter
-		states       []string
-		since, until string
-		limit        int
-	)
+	var filter wire.StepFilter
 	cmd := &cobra.Command{
 		Use:     "steps",
 		Short:   "List each execution of a job or a job set, alone or as a step of any run, newest first",
@@ -28,36 +23,25 @@ func stepsCommand(a *app) *cobra.Command {
 		Args:    argsBetween(0, 0),
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&states, "state", nil, "only these `states`; active is any unfinished one, failed is ERROR, ABORTED or EXPIRED")
-	flags.StringVar(&filter.Job, "job", "", "only this `job`")
-	flags.StringVar(&filter.JobSet, "job-set", "", "only this job `set`")
+	stateFlag(cmd, &filter.State, "ERROR, ABORTED or EXPIRED")
+	a.nameFlag(cmd, &filter.Job, "job", spec.Jobs, "only this `job`")
+	a.nameFlag(cmd, &filter.JobSet, "job-set", spec.JobSets, "only this job `set`")
 	flags.StringVar(&filter.BusinessDate, "business-date", "", "only those for this `date`")
-	flags.StringVar(&filter.Agent, "agent", "", "only jobs that have had a task on this `agent`")
-	flags.StringVar(&filter.Target, "target", "", "only those with this `target`")
-	flags.StringVar(&filter.Application, "application", "", "only those in this `application`")
-	flags.StringVar(&since, "since", "", "created at or after this `time`: how long ago (12h), a date, or an RFC 3339 instant")
-	flags.StringVar(&until, "until", "", "created before this `time`")
-	flags.IntVarP(&limit, "limit", "n", 20, "the most to list")
-	completeFlag(cmd, "state", choices(append([]spec.State{"active", "failed"}, spec.States...)...))
-	for flag, kind := range map[string]spec.Kind{
-		"job": spec.Jobs, "job-set": spec.JobSets, "agent": spec.Agents, "target": spec.Targets, "application": spec.Applications,
-	} {
-		completeFlag(cmd, flag, a.completeWith(names(kind)))
-	}
-	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
-		if filter.State, err = parseStates(states); err != nil {
-			return err
-		}
-		if filter.Since, filter.Until, err = parseSpan(since, until); err != nil {
-			return err
-		}
-		filter.Limit = pageFor(limit)
-		return stepListing.printNewest(a, c.Steps(ctx, filter), limit)
+	a.nameFlag(cmd, &filter.Agent, "agent", spec.Agents, "only jobs that have had a task on this `agent`")
+	a.nameFlag(cmd, &filter.Target, "target", spec.Targets, "only those with this `target`")
+	a.nameFlag(cmd, &filter.Application, "application", spec.Applications, "only those in this `application`")
+	spanFlags(cmd, &filter.Since, &filter.Until, "created")
+	limit := flags.IntP("limit", "n", 20, "the most to list")
+	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		filter.Limit = pageFor(*limit)
+		return stepListing.printNewest(a, c.Steps(ctx, filter), *limit)
 	})
 }
 
 var stepListing = listing[wire.Request]{
-	"There are no such steps.", []string{"RUN", "PATH", "NAME", "STATE", "FOR", "STARTED", "TOOK", "AGENT", ""}, executionRow,
+	none:   "There are no such steps.",
+	header: []string{"RUN", "PATH", "NAME", "STATE", "FOR", "STARTED", "TOOK", "AGENT", ""},
+	row:    executionRow,
 }
 
 func executionRow(r wire.Request) []cell {

@@ -31,10 +31,8 @@ func tokenCommand(a *app) *cobra.Command {
 }
 
 func (a *app) holderFlags(cmd *cobra.Command, user, agent *string, meaning string) {
-	cmd.Flags().StringVar(user, "user", "", meaning+" this `user`; only an admin may name another")
-	cmd.Flags().StringVar(agent, "agent", "", meaning+" this `agent`; only an admin may")
-	completeFlag(cmd, "user", a.completeWith(names(spec.Users)))
-	completeFlag(cmd, "agent", a.completeWith(names(spec.Agents)))
+	a.nameFlag(cmd, user, "user", spec.Users, meaning+" this `user`; only an admin may name another")
+	a.nameFlag(cmd, agent, "agent", spec.Agents, meaning+" this `agent`; only an admin may")
 }
 
 func createTokenCommand(a *app) *cobra.Command {
@@ -80,10 +78,15 @@ func listTokensCommand(a *app) *cobra.Command {
 	})
 }
 
-var tokenListing = listing[wire.Token]{"There are no such tokens.", []string{"ID", "FOR", "MADE BY", "MADE", "EXPIRES", ""}, tokenRow}
+var tokenListing = listing[wire.Token]{
+	none:   "There are no such tokens.",
+	header: []string{"ID", "FOR", "MADE BY", "MADE", "EXPIRES", ""},
+	row:    tokenRow,
+}
 
 func tokenRow(t wire.Token) []cell {
-	return cells(t.ID, holder(t.User, t.Agent), t.CreatedBy, clock(t.CreatedAt), cmp.Or(clock(t.ExpiresAt), "never"), shorten(t.Description))
+	expires := cmp.Or(clock(t.ExpiresAt), "never")
+	return cells(t.ID, holder(t.User, t.Agent), t.CreatedBy, clock(t.CreatedAt), expires, shorten(t.Description))
 }
 
 func revokeTokenCommand(a *app) *cobra.Command {
@@ -118,7 +121,12 @@ func revokeTokenCommand(a *app) *cobra.Command {
 }
 
 func whoamiCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "whoami", Short: "Show whose the token is, and their roles", Example: "  tejun whoami", Args: argsBetween(0, 0)}
+	cmd := &cobra.Command{
+		Use:     "whoami",
+		Short:   "Show whose the token is, and their roles",
+		Example: "  tejun whoami",
+		Args:    argsBetween(0, 0),
+	}
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		me, err := c.WhoAmI(ctx)
 		if err != nil {

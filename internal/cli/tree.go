@@ -3,8 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,9 +60,8 @@ func (t *tree) add(r wire.Request, label, branch, indent string) {
 	} else if fold != nil {
 		foldLine = 1
 	}
-	t.rows = append(t.rows, []cell{
-		{branch + label, plain}, stateCell(r.State), {took(r, t.now), plain}, {"#" + strconv.FormatInt(r.ID, 10), faint}, {shorten(note), plain},
-	})
+	id := cell{fmt.Sprint("#", r.ID), faint}
+	t.rows = append(t.rows, []cell{{branch + label, plain}, stateCell(r.State), {took(r, t.now), plain}, id, {shorten(note), plain}})
 
 	var upcoming []wire.Upcoming
 	if !r.State.Ended() {
@@ -83,7 +82,7 @@ func (t *tree) add(r wire.Request, label, branch, indent string) {
 func (t *tree) addUpcoming(steps []wire.Upcoming, indent string) {
 	for i, step := range steps {
 		branch, deeper := branches(i == len(steps)-1)
-		label := step.Path[strings.LastIndexByte(step.Path, '/')+1:]
+		label := path.Base(step.Path)
 		state, notes := cell{"· to come", faint}, []string{step.Hold, step.Skip}
 		if step.Handler {
 			state.text = "· on failure"
@@ -140,10 +139,4 @@ func tally(counts wire.Counts) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-func (s *screen) printLines(lines []string) {
-	if len(lines) > 0 {
-		s.printf("%s\n", strings.Join(lines, "\n"))
-	}
 }

@@ -29,7 +29,10 @@ func (a *app) triggerCommand(verb, short, example string) *cobra.Command {
 	}
 }
 
-func pauseCommand(a *app, verb, short string, call func(*client.Client, context.Context, string, string) (wire.TriggerStatus, error)) *cobra.Command {
+// A pauseCall is Client.Pause or Client.Unpause.
+type pauseCall func(c *client.Client, ctx context.Context, name, reason string) (wire.TriggerStatus, error)
+
+func pauseCommand(a *app, verb, short string, call pauseCall) *cobra.Command {
 	var reason string
 	cmd := a.triggerCommand(verb, short, "  tejun "+verb+` month-end-close --reason "ledger migration"`)
 	cmd.Flags().StringVar(&reason, "reason", "", "why; the `text` is recorded")
@@ -51,11 +54,12 @@ func pauseCommand(a *app, verb, short string, call func(*client.Client, context.
 func backfillCommand(a *app) *cobra.Command {
 	var request wire.Backfill
 	cmd := a.triggerCommand("backfill", "Submit, in order, the times of a past range whose work is not done",
-		"  tejun backfill daily-load --from 2027-03-01 --to 2027-03-05 --dry-run\n  tejun backfill hourly-feed --from 2027-03-01T09:00:00+09:00")
+		"  tejun backfill daily-load --from 2027-03-01 --to 2027-03-05 --dry-run\n"+
+			"  tejun backfill hourly-feed --from 2027-03-01T09:00:00+09:00")
 	cmd.Flags().StringVar(&request.From, "from", "", "the first business `date`, or an RFC 3339 instant")
 	cmd.Flags().StringVar(&request.To, "to", "", "the last business `date` or instant (default: now)")
 	cmd.Flags().BoolVar(&request.Force, "force", false, "submit every time of the range, even if its work has been done")
-	cmd.Flags().StringArrayVar(&request.Release, "release", nil,
+	cmd.Flags().Var((*pathList)(&request.Release), "release",
 		"free the step at this `path`, or with * every step, of its times and needs; repeat it for more")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "only show the times")
 	return a.clientCommand(cmd, func(ctx context.Context, c *client.Client, args []string) error {

@@ -19,7 +19,9 @@ func versionCommand(a *app) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if a.json {
-				return a.out.printJSON(map[string]any{"version": a.version, "protocol": wire.Protocol, "go": runtime.Version(), "platform": platform})
+				return a.out.printJSON(map[string]any{
+					"version": a.version, "protocol": wire.Protocol, "go": runtime.Version(), "platform": platform,
+				})
 			}
 			a.out.printf("tejun %s (agent protocol %d, %s, %s)\n", a.version, wire.Protocol, runtime.Version(), platform)
 			return nil

@@ -16,11 +16,14 @@ import (
 const (
 	// The lines of a tree that is printed once.
 	outlineLines = 100
-	// The pause between two looks at a run: on a terminal, and in a log.
+	// The least pause between two looks at a run: on a terminal, and in a log.
 	livePause, loggedPause = 250 * time.Millisecond, 10 * time.Second
-	// The pause is at least this many times what the last look took, so a large run costs the server little.
-	pausePerLook = 15
 )
+
+// pauseAfter is many times what the last look at a run took, so that a large one costs the server little.
+func pauseAfter(look time.Duration) time.Duration {
+	return min(max(livePause, 15*look), 30*time.Second)
+}
 
 // watch shows a request until it ends, and returns the exit status of its state.
 func (a *app) watch(ctx context.Context, c *client.Client, request wire.Request) error {
@@ -75,7 +78,7 @@ func (a *app) showProgress(ctx context.Context, c *client.Client, request wire.R
 		if err != nil {
 			return request, err
 		}
-		pause := max(livePause, pausePerLook*time.Since(start))
+		pause := pauseAfter(time.Since(start))
 		if terminal {
 			// The steps to come take the lines that are left, since a view that scrolls cannot be drawn over.
 			room := max(0, height-treeMargin-1-len(outline.Requests)-len(outline.Folds))
@@ -86,12 +89,13 @@ func (a *app) showProgress(ctx context.Context, c *client.Client, request wire.R
 			pause = max(pause, loggedPause)
 			top := outline.Requests[0]
 			// The totals are read before the requests, so beside an end state they may be out of date.
-			if note := fmt.Sprintf("%s is %s: %s", subject(top), top.State, tally(outline.Leaves)); note != noted && !top.State.Ended() {
+			note := fmt.Sprintf("%s is %s: %s", subject(top), top.State, tally(outline.Leaves))
+			if note != noted && !top.State.Ended() {
 				a.hint("%s", note)
 				noted = note
 			}
 		}
-		ended, err := c.WaitFor(ctx, request.ID, min(pause, 30*time.Second))
+		ended, err := c.WaitFor(ctx, request.ID, pause)
 		if err != nil {
 			return request, err
 		}

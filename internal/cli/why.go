@@ -82,7 +82,7 @@ func (a *app) printExplanation(ctx context.Context, c *client.Client, explanatio
 	}
 	if rows := nextSteps(explanation); len(rows) > 0 {
 		a.out.printf("\n")
-		a.out.printLines(a.out.align(rows))
+		a.out.printRows(rows)
 	}
 }
 
@@ -142,7 +142,7 @@ func (a *app) printPreview(preview wire.Preview) {
 	if len(preview.Changed) > 0 {
 		rows = append(rows, []cell{{"Changed since", yellow}, {some(preview.Changed), plain}})
 	}
-	a.out.printLines(a.out.align(rows))
+	a.out.printRows(rows)
 }
 
 // nextSteps are the commands that an operator is likely to want now, each with its purpose.

@@ -33,7 +33,8 @@ func openDir(path string) (*dataDir, error) {
 		return nil, err
 	}
 	dir := &dataDir{file}
-	if err = host.Lock(file); errors.Is(err, host.ErrLocked) {
+	err = host.Lock(file)
+	if errors.Is(err, host.ErrLocked) {
 		err = fmt.Errorf("another `tejun dev` is using %s", path)
 	} else if err == nil {
 		err = dir.removeEnv() // left by one that was killed

@@ -58,6 +58,7 @@ func TestCommandLine(t *testing.T) {
 	)
 	for name, test := range map[string]func(terminal){
 		"run": cliRun, "a failed night": cliFailedNight, "steering": cliSteering, "approval": cliApproval, "a wide run": cliWideRun,
+		"an expired run": cliExpiredRun,
 	} {
 		t.Run(name, func(t *testing.T) { test(terminal{site.For(t), t}) })
 	}
@@ -121,6 +122,14 @@ func cliFailedNight(term terminal) {
 	term.expect("why "+run, 0, "it has been restarted")
 	term.expect("resubmit "+run, 0, `3 steps: 3 SUCCEEDED`)
 	term.expect("rerun "+run, 0, `3 steps: 3 SUCCEEDED`)
+}
+
+func cliExpiredRun(term terminal) {
+	term.Define(spec.Jobs, `{"name": "early", "noop": {}, "not_after": "10:00"}`)
+	run, _ := term.detach("run early --business-date 2024-03-04")
+	term.expect("show -f "+run, 1, "EXPIRED", "^tejun restart "+run+" --release '' ")
+	term.expect("restart "+run+" --only=", 1, `--only: the run has no step ""`)
+	term.expect("restart "+run+" --release=", 0, "SUCCEEDED")
 }
 
 func cliSteering(term terminal) {
