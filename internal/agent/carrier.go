@@ -40,7 +40,9 @@ func (c carrier) SendChunk(ctx context.Context, sender wire.AttemptID, chunk wir
 	return c.persist(ctx, func() error { return c.client.SendChunk(ctx, c.claimOf(sender), chunk) })
 }
 
-func (c carrier) ReceiveChunk(ctx context.Context, receiver wire.AttemptID, number int64, buffer []byte) (chunk wire.Chunk, err error) {
+func (c carrier) ReceiveChunk(
+	ctx context.Context, receiver wire.AttemptID, number int64, buffer []byte,
+) (chunk wire.Chunk, err error) {
 	err = c.persist(ctx, func() (err error) {
 		chunk, err = c.client.ReceiveChunk(ctx, c.claimOf(receiver), number, buffer)
 		return err
@@ -57,9 +59,9 @@ func (a *agent) persist(ctx context.Context, call func() error) error {
 	for pace := newPace(); ; {
 		err := call()
 		status := client.Status(err)
-		passing := status == 0 || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
+		transient := status == 0 || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
 			status == http.StatusRequestTimeout || status == http.StatusMisdirectedRequest
-		if err == nil || !passing {
+		if err == nil || !transient {
 			return err
 		}
 		if err := pace.Wait(ctx); err != nil {

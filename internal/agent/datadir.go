@@ -56,7 +56,8 @@ func openDataDir(path string) (d *dataDir, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the data directory: %w", err)
 	}
-	if err = host.Lock(d.lock); errors.Is(err, host.ErrLocked) {
+	err = host.Lock(d.lock)
+	if errors.Is(err, host.ErrLocked) {
 		err = fmt.Errorf("another agent runs in %s: give each its own --data", d.path)
 	} else if err == nil {
 		err = d.readProcess()
@@ -84,7 +85,8 @@ func (d *dataDir) checkFormat() error {
 		return fmt.Errorf("%s holds no version number", d.state("format"))
 	}
 	if format > dataFormat {
-		return fmt.Errorf("the journal in %s has format version %d and this tejun knows only up to %d; upgrade tejun", d.path, format, dataFormat)
+		return fmt.Errorf("the journal in %s has format version %d and this tejun knows only up to %d; upgrade tejun",
+			d.path, format, dataFormat)
 	}
 	return nil
 }

@@ -67,7 +67,8 @@ func (a *agent) oldSpools(unfinished map[wire.AttemptID]past) map[wire.AttemptID
 		}
 	}
 	for _, s := range spools {
-		if slices.Sort(s.segments); len(s.segments) > 0 {
+		slices.Sort(s.segments)
+		if len(s.segments) > 0 {
 			s.sent = s.segments[0]
 			s.startUploading()
 		}

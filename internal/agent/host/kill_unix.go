@@ -48,7 +48,8 @@ func (t Tree) Kill(grace time.Duration) (signalled bool, survivors []int) {
 			member.signal(syscall.SIGKILL)
 		}
 		time.Sleep(2 * time.Millisecond)
-		if members = hunt.members(processTable()); len(members) == 0 {
+		members = hunt.members(processTable())
+		if len(members) == 0 {
 			empty++
 		}
 	}

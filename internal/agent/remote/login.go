@@ -113,7 +113,8 @@ func (h *Host) explainLogin(ctx context.Context, err error) error {
 	case isUnnegotiable(err):
 		return Refused.errorf("cannot agree with %s on a host key or a cipher: %v", h.login.HostPort(), err)
 	case strings.Contains(err.Error(), "unable to authenticate"): // the library has no type for it
-		return Refused.errorf("%s refuses the login of %s with the credential %s", h.login.HostPort(), h.login.User, h.login.Credential)
+		return Refused.errorf("%s refuses the login of %s with the credential %s",
+			h.login.HostPort(), h.login.User, h.login.Credential)
 	}
 	return Unreachable.errorf("cannot connect to %s: %v", h.login, err)
 }

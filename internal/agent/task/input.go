@@ -137,7 +137,7 @@ func (t *run) linkSharedInput() (string, error) {
 	}
 	path := t.scratchPath(".input")
 	if err := os.Link(file.path, path); err != nil {
-		return "", aborted("cannot write the task's files: %v", err)
+		return "", cannotWriteScratch(err)
 	}
 	t.scratch = append(t.scratch, path)
 	return path, nil
@@ -154,7 +154,7 @@ func (t *run) writeSharedInput() (file sharedFile, err error) {
 		file.info, err = os.Stat(file.path)
 	}
 	if err != nil {
-		return file, aborted("cannot write the task's files: %v", err)
+		return file, cannotWriteScratch(err)
 	}
 	return file, nil
 }

@@ -44,7 +44,7 @@ func (t *run) makeScriptsDir() error {
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return err
 	}
-	return give(dir, t.user.User)
+	return chownTo(dir, t.user.User)
 }
 
 func writeScript(dir, name, text string) error {

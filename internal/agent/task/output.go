@@ -62,7 +62,7 @@ func findBadName(text, dir string) error {
 		if utf8.ValidString(value) || (key != "output" && !strings.HasPrefix(key, "set.")) {
 			continue
 		}
-		if _, err := os.Lstat(from(dir, value)); err == nil {
+		if _, err := os.Lstat(resolve(dir, value)); err == nil {
 			return fmt.Errorf("line %d of TEJUN_OUTPUT: %w", number, wire.CheckPath(value))
 		}
 	}

@@ -48,7 +48,7 @@ func (s *pipes) start(p process, kill context.CancelCauseFunc) {
 	}
 	if p.drain != nil {
 		s.running.Go(func() {
-			s.drainErr = p.drain(&lastWords{pipe: s.stdout})
+			s.drainErr = p.drain(&outputPipe{pipe: s.stdout})
 			if s.drainErr != nil {
 				kill(s.drainErr)
 			}
@@ -77,13 +77,13 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// lastWords reads a pipe to its end or, once its deadline has passed, what is in it then.
-type lastWords struct {
+// An outputPipe reads a pipe to its end or, once its deadline has passed, what is in it then.
+type outputPipe struct {
 	pipe *os.File
 	rest io.Reader
 }
 
-func (r *lastWords) Read(p []byte) (int, error) {
+func (r *outputPipe) Read(p []byte) (int, error) {
 	if r.rest == nil {
 		n, err := r.pipe.Read(p)
 		if errors.Is(err, io.EOF) && host.HasWriter(r.pipe) {

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -77,8 +76,9 @@ func supervise(ctx context.Context, started *host.Process, p process) (exit host
 	})
 	var once sync.Once
 	reap := func() {
-		if exit, err = started.Wait(); err != nil {
-			err = aborted("lost track of the process: %v", err)
+		exit, err = started.Wait()
+		if err != nil {
+			err = inDoubt("lost track of the process: %v", err)
 		}
 		if !spare() {
 			<-killed
@@ -98,13 +98,18 @@ func supervise(ctx context.Context, started *host.Process, p process) (exit host
 		started.Output.Close()
 	}
 
-	switch {
-	case signalled && len(survivors) > 0:
-		return exit, fmt.Errorf("%w; the processes %v could not be killed", context.Cause(ctx), survivors)
-	case signalled:
-		return exit, context.Cause(ctx)
+	if signalled {
+		return exit, afterKill(context.Cause(ctx), survivors)
 	}
 	return exit, err
+}
+
+// afterKill is the verdict on a task that was killed for a cause. What has survived may go on with the work.
+func afterKill(cause error, survivors []int) error {
+	if len(survivors) > 0 {
+		return inDoubt("%v; the processes %v could not be killed", cause, survivors)
+	}
+	return cause
 }
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
@@ -112,7 +117,7 @@ var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 func copyOutput(log io.Writer, pipe *os.File) (heldOpen bool) {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
-	output := lastWords{pipe: pipe}
+	output := outputPipe{pipe: pipe}
 	for {
 		n, err := output.Read(buffer[:])
 		if n > 0 {

@@ -84,3 +84,17 @@ func TestRecoverFindsATreeFromItsAttemptAlone(t *testing.T) {
 		t.Errorf("%v survive", left)
 	}
 }
+
+func TestATaskThatSurvivesKILLIsInDoubt(t *testing.T) {
+	for _, cause := range []error{Stopped, failed("timed out after 1s")} {
+		got := new(run)
+		got.Assignment = &wire.Assignment{Setting: &plain}
+		if killed := got.conclude(afterKill(cause, nil)); killed.State != stateOf(cause) || killed.InDoubt {
+			t.Errorf("with no survivor: %+v", killed)
+		}
+		left := got.conclude(afterKill(cause, []int{7}))
+		if left.State != spec.Aborted || !left.InDoubt || !strings.HasSuffix(left.Reason, "the processes [7] could not be killed") {
+			t.Errorf("with a survivor: %+v", left)
+		}
+	}
+}

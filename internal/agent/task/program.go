@@ -13,15 +13,15 @@ import (
 )
 
 // path takes a relative path from the user's working directory.
-func (t *run) path(path string) string { return from(t.user.dir, path) }
+func (t *run) path(path string) string { return resolve(t.user.dir, path) }
 
-// from does not clean the path: link/.. is not the directory that holds link.
-func from(dir, path string) string {
+// resolve takes a relative path from dir. It does not clean the path: link/.. is not the directory that holds link.
+func resolve(dir, path string) string {
 	switch {
 	case path == "":
 		return dir
 	case onWindows:
-		return fromOnWindows(dir, path)
+		return resolveOnWindows(dir, path)
 	case filepath.IsAbs(path):
 		return path
 	}
@@ -34,10 +34,10 @@ func findProgram(program, search, dir string) (string, error) {
 		return findWindowsProgram(program, search, dir)
 	}
 	if strings.Contains(program, "/") {
-		return from(dir, program), nil
+		return resolve(dir, program), nil
 	}
 	for _, place := range filepath.SplitList(search) {
-		path := from(dir, filepath.Join(place, program))
+		path := resolve(dir, filepath.Join(place, program))
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return path, nil
 		}

@@ -83,11 +83,11 @@ func (t *run) remotePath(ctx context.Context, name string) (string, error) {
 		return name, nil
 	}
 	home, err := t.remoteHome(ctx)
-	return fromRemote(home, name), err
+	return resolveRemote(home, name), err
 }
 
-// fromRemote is from for a host whose paths have slashes, whatever this one's have.
-func fromRemote(dir, name string) string {
+// resolveRemote is resolve for a host whose paths have slashes, whatever this one's have.
+func resolveRemote(dir, name string) string {
 	if name == "" || path.IsAbs(name) {
 		return cmp.Or(name, dir)
 	}

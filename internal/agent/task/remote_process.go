@@ -28,11 +28,11 @@ func (t *run) runOverSSH(ctx context.Context, p process, options *spec.Process) 
 	}
 	command := remote.Command{
 		Tree: remote.Tree{Mark: t.uniqueID(), Scratch: t.remoteScratch(home)},
-		Args: slices.Clone(p.args), Dir: fromRemote(home, options.Directory), Files: map[string]string{},
+		Args: slices.Clone(p.args), Dir: resolveRemote(home, options.Directory), Files: map[string]string{},
 		Grace: p.grace, Log: p.log, Feed: p.feed, Drain: p.drain,
 	}
 	if strings.Contains(command.Args[0], "/") {
-		command.Args[0] = fromRemote(command.Dir, command.Args[0])
+		command.Args[0] = resolveRemote(command.Dir, command.Args[0])
 	}
 	if err := t.addVariablesAndFiles(&command, options.Env); err != nil {
 		return nil, nil, err

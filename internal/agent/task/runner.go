@@ -127,7 +127,7 @@ func (r *Runner) account(osUser string) (*account, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := give(dir, user); err != nil {
+	if err := chownTo(dir, user); err != nil {
 		return nil, err
 	}
 	r.accounts[name] = &account{User: user, dir: dir, expires: time.Now().Add(accountLife)}

@@ -84,7 +84,8 @@ func (t *run) clean(text string) string { return wire.Storable(t.mask.Text(text)
 
 // note cuts after masking, since half a secret would not be found.
 func (t *run) note(text string) string {
-	if text = t.clean(text); len(text) > longestNote {
+	text = t.clean(text)
+	if len(text) > longestNote {
 		return strings.ToValidUTF8(text[:longestNote], "") + "…"
 	}
 	return text

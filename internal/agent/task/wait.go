@@ -45,7 +45,7 @@ func (t *run) waitRemotely(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		pattern = fromRemote(spec.LiteralPattern(home), pattern)
+		pattern = resolveRemote(spec.LiteralPattern(home), pattern)
 	}
 	watch := filewatch.New(pattern, t.Task.Wait.StableFor.Or(0))
 	var hasLooked, failing bool

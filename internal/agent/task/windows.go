@@ -40,8 +40,8 @@ func windowsVariables(own map[string]string, getenv func(string) string) (map[st
 	return all, nil
 }
 
-// fromOnWindows cleans the path, as Windows itself would. \in and D:in are taken as the agent's own process takes them.
-func fromOnWindows(dir, path string) string {
+// resolveOnWindows cleans the path, as Windows itself would. \in and D:in are taken as the agent's own process takes them.
+func resolveOnWindows(dir, path string) string {
 	if filepath.VolumeName(path) == "" && !os.IsPathSeparator(path[0]) {
 		return filepath.Join(dir, path)
 	}
@@ -55,7 +55,7 @@ var programExtensions = []string{".com", ".exe", ".bat", ".cmd"}
 // findWindowsProgram adds an extension if there is none. Unlike cmd, it looks for a bare name on PATH alone.
 func findWindowsProgram(program, search, dir string) (string, error) {
 	if strings.ContainsAny(program, `\/:`) {
-		path := from(dir, program)
+		path := resolve(dir, program)
 		if found := withProgramExtension(path); found != "" {
 			return found, nil
 		}
@@ -68,7 +68,7 @@ func findWindowsProgram(program, search, dir string) (string, error) {
 		if place == "" {
 			continue
 		}
-		if path := withProgramExtension(from(dir, filepath.Join(place, program))); path != "" {
+		if path := withProgramExtension(resolve(dir, filepath.Join(place, program))); path != "" {
 			return path, nil
 		}
 	}

@@ -101,7 +101,7 @@ func makePassable(dir string) error {
 	return os.Chmod(dir, passable) // whatever the umask
 }
 
-func give(path string, user *host.User) error {
+func chownTo(path string, user *host.User) error {
 	if !user.Other {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (t *run) scratchFile(suffix, content string) (string, error) {
 	// O_NONBLOCK spares the calls with which Go would try the file in its poller.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
-		return "", aborted("cannot write the task's files: %v", err)
+		return "", cannotWriteScratch(err)
 	}
 	defer file.Close()
 	t.scratch = append(t.scratch, path)
@@ -130,10 +130,12 @@ func (t *run) scratchFile(suffix, content string) (string, error) {
 		err = file.Chown(t.user.UID, t.user.GID)
 	}
 	if err != nil {
-		return "", aborted("cannot write the task's files: %v", err)
+		return "", cannotWriteScratch(err)
 	}
 	return path, nil
 }
+
+func cannotWriteScratch(err error) error { return aborted("cannot write the task's files: %v", err) }
 
 func (t *run) removeScratch() {
 	for _, path := range t.scratch {

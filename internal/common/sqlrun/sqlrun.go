@@ -91,7 +91,8 @@ func Query(ctx context.Context, db wire.Database, statement string, args []strin
 			if ctx.Err() != nil {
 				return // the rows are still read, to get to the database's answer
 			}
-			if refusal = row(columns); refusal != nil {
+			refusal = row(columns)
+			if refusal != nil {
 				stop()
 			}
 		})

@@ -74,7 +74,8 @@ func serve(in io.Reader, out io.Writer) error {
 func watchMemory() {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(20 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64() > MemoryLimit {
+		metrics.Read(sample)
+		if sample[0].Value.Uint64() > MemoryLimit {
 			fmt.Fprintln(os.Stderr, "out of memory")
 			os.Exit(1)
 		}
