@@ -39,31 +39,31 @@ func (c *Client) RenewToken(ctx context.Context) (token wire.Token, err error) {
 
 // UploadLog stores part of an attempt's log. Bytes that the server has already are passed over.
 func (c *Client) UploadLog(ctx context.Context, claim wire.Claim, start int64, data []byte) error {
-	query := claimQuery(claim)
+	query := queryOf(claim)
 	query.Set("start", strconv.FormatInt(start, 10))
 	return c.Do(ctx, http.MethodPut, "/v1/agent/log", data, nil, Query(query), Once(), Timeout(chunkTimeout))
 }
 
 // InputList reads the list that an assignment has named by its digest.
 func (c *Client) InputList(ctx context.Context, claim wire.Claim) (items []string, err error) {
-	err = c.Do(ctx, http.MethodGet, "/v1/agent/input", nil, &items, Query(claimQuery(claim)), Once(), Timeout(chunkTimeout))
+	err = c.Do(ctx, http.MethodGet, "/v1/agent/input", nil, &items, Query(queryOf(claim)), Once(), Timeout(chunkTimeout))
 	return items, err
 }
 
 // Assignment reads that of an attempt whole, with its values from Vault.
 func (c *Client) Assignment(ctx context.Context, claim wire.Claim) (whole *wire.Assignment, err error) {
-	err = c.Do(ctx, http.MethodGet, "/v1/agent/assignment", nil, &whole, Query(claimQuery(claim)), Once(), Timeout(chunkTimeout))
+	err = c.Do(ctx, http.MethodGet, "/v1/agent/assignment", nil, &whole, Query(queryOf(claim)), Once(), Timeout(chunkTimeout))
 	return whole, err
 }
 
 // Content opens the content of a put_file that takes it from the server.
 func (c *Client) Content(ctx context.Context, claim wire.Claim) (io.ReadCloser, error) {
-	return c.open(ctx, "/v1/agent/content", claimQuery(claim))
+	return c.open(ctx, "/v1/agent/content", queryOf(claim))
 }
 
 // SendChunk stores part of a transfer. A 429 means that the receiver is behind.
 func (c *Client) SendChunk(ctx context.Context, sender wire.Claim, chunk wire.Chunk) error {
-	query := claimQuery(sender)
+	query := queryOf(sender)
 	query.Set("number", strconv.FormatInt(chunk.Number, 10))
 	query.Set("last", strconv.FormatBool(chunk.Last))
 	return c.Do(ctx, http.MethodPut, "/v1/agent/chunk", chunk.Data, nil, Query(query), Once(), Timeout(chunkTimeout))
@@ -74,7 +74,7 @@ func (c *Client) SendChunk(ctx context.Context, sender wire.Claim, chunk wire.Ch
 func (c *Client) ReceiveChunk(ctx context.Context, receiver wire.Claim, number int64, buffer []byte) (chunk wire.Chunk, err error) {
 	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
 	defer cancel()
-	query := claimQuery(receiver)
+	query := queryOf(receiver)
 	query.Set("number", strconv.FormatInt(number, 10))
 	response, err := c.Stream(ctx, http.MethodGet, "/v1/agent/chunk", nil, Query(query), Once())
 	if err != nil {
@@ -94,11 +94,4 @@ func (c *Client) open(ctx context.Context, path string, query url.Values) (io.Re
 		return nil, err
 	}
 	return response.Body, nil
-}
-
-func claimQuery(claim wire.Claim) url.Values {
-	return url.Values{
-		"process": {claim.Process}, "run": {strconv.FormatInt(claim.Run, 10)},
-		"request": {strconv.FormatInt(claim.Request, 10)}, "attempt": {strconv.Itoa(claim.Attempt)},
-	}
 }

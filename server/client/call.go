@@ -3,7 +3,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -154,7 +153,7 @@ func readProblem(server string, response *http.Response) *wire.Problem {
 
 // Status is the HTTP status of a refusal, and 0 for any other error.
 func Status(err error) int {
-	if problem, ok := errors.AsType[*wire.Problem](err); ok {
+	if problem := wire.Refusal(err); problem != nil {
 		return problem.Status
 	}
 	return 0

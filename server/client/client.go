@@ -84,7 +84,8 @@ func New(config Config) (*Client, error) {
 
 // SetToken replaces the token, for calls from now on.
 func (c *Client) SetToken(token string) {
-	if token = strings.TrimSpace(token); token != "" {
+	token = strings.TrimSpace(token)
+	if token != "" {
 		token = "Bearer " + token
 	}
 	c.authorization.Store(&token)

@@ -17,7 +17,7 @@ func (c *Client) Day(ctx context.Context, date string) (day wire.Day, err error)
 
 // Report says how some business dates have gone.
 func (c *Client) Report(ctx context.Context, filter wire.ReportFilter) (report wire.Report, err error) {
-	err = c.Do(ctx, http.MethodGet, "/v1/report?"+queryOf(filter).Encode(), nil, &report)
+	err = c.Do(ctx, http.MethodGet, "/v1/report", nil, &report, Query(queryOf(filter)))
 	return report, err
 }
 

@@ -39,6 +39,7 @@ func (c *Client) Delete(ctx context.Context, kind spec.Kind, name string, option
 	return c.delete(ctx, definitionPath(kind, name), options)
 }
 
+// delete takes a 404 after a try that got no answer for that try's work.
 func (c *Client) delete(ctx context.Context, path string, options []Option) error {
 	var resent bool
 	err := c.Do(ctx, http.MethodDelete, path, nil, nil, append([]Option{Resent(&resent)}, options...)...)

@@ -23,10 +23,5 @@ func (c *Client) Freezes(ctx context.Context) iter.Seq2[wire.Freeze, error] {
 
 // Thaw ends a freeze.
 func (c *Client) Thaw(ctx context.Context, id int64) error {
-	var resent bool
-	err := c.Do(ctx, http.MethodDelete, "/v1/freezes/"+strconv.FormatInt(id, 10), nil, nil, Resent(&resent))
-	if resent && Status(err) == http.StatusNotFound {
-		return nil // the first try did it
-	}
-	return err
+	return c.delete(ctx, "/v1/freezes/"+strconv.FormatInt(id, 10), nil)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -16,7 +15,7 @@ import (
 func (c *Client) Log(ctx context.Context, id int64, query wire.LogQuery, w io.Writer) (skipped int64, err error) {
 	const mostBreaks = 20 // in a row, with nothing read
 	for first, breaks := true, 0; ; first = false {
-		response, err := c.Stream(ctx, http.MethodGet, "/v1/requests/"+strconv.FormatInt(id, 10)+"/log", nil, Query(logValues(query)))
+		response, err := c.Stream(ctx, http.MethodGet, requestPath(id)+"/log", nil, Query(queryOf(query)))
 		if err != nil {
 			return skipped, err
 		}
@@ -26,7 +25,8 @@ func (c *Client) Log(ctx context.Context, id int64, query wire.LogQuery, w io.Wr
 		}
 		n, err := io.Copy(w, replyBody{response.Body, c.URL()})
 		response.Body.Close()
-		if breaks++; n > 0 {
+		breaks++
+		if n > 0 {
 			breaks = 0
 		}
 		if _, broke := errors.AsType[*ConnectionError](err); !broke || breaks > mostBreaks || !sleep(ctx, firstPause) {
@@ -35,19 +35,6 @@ func (c *Client) Log(ctx context.Context, id int64, query wire.LogQuery, w io.Wr
 		query.Attempt, _ = strconv.Atoi(response.Header.Get(wire.HeaderLogAttempt))
 		query.From, query.Tail = offset+n, 0
 	}
-}
-
-func logValues(query wire.LogQuery) url.Values {
-	values := url.Values{}
-	for name, n := range map[string]int64{"attempt": int64(query.Attempt), "from": query.From, "tail": query.Tail} {
-		if n != 0 {
-			values.Set(name, strconv.FormatInt(n, 10))
-		}
-	}
-	if query.Follow {
-		values.Set("follow", "true")
-	}
-	return values
 }
 
 // A replyBody tells its own failures from those of what it is copied to.

@@ -28,12 +28,7 @@ func (c *Client) Tokens(ctx context.Context, filter wire.TokenFilter) iter.Seq2[
 
 // RevokeToken ends a token, and the users' tokens that were made with it.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
-	var resent bool
-	err := c.Do(ctx, http.MethodDelete, "/v1/tokens/"+url.PathEscape(id), nil, nil, Resent(&resent))
-	if resent && Status(err) == http.StatusNotFound {
-		return nil // the first try did it
-	}
-	return err
+	return c.delete(ctx, "/v1/tokens/"+url.PathEscape(id), nil)
 }
 
 // Audit yields audit records, newest first. The filter's Limit is the size of a page.

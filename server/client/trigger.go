@@ -5,7 +5,6 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -33,11 +32,7 @@ func (c *Client) TriggerStatuses(ctx context.Context) iter.Seq2[wire.TriggerStat
 
 // TriggerTimes lists some of a saved trigger's times.
 func (c *Client) TriggerTimes(ctx context.Context, name string, horizon wire.Horizon) (times wire.Times, err error) {
-	query := url.Values{"after": {string(horizon.After)}}
-	if horizon.Count != 0 {
-		query.Set("count", strconv.Itoa(horizon.Count))
-	}
-	err = c.Do(ctx, http.MethodGet, triggerPath(name, "times"), nil, &times, Query(query))
+	err = c.Do(ctx, http.MethodGet, triggerPath(name, "times"), nil, &times, Query(queryOf(horizon)))
 	return times, err
 }
 
@@ -59,7 +54,9 @@ func (c *Client) Unpause(ctx context.Context, name, reason string) (status wire.
 }
 
 // Backfill submits the times of a past range whose work is not done, once however many tries it takes.
-func (c *Client) Backfill(ctx context.Context, name string, request wire.Backfill, options ...Option) (result wire.Backfilled, err error) {
+func (c *Client) Backfill(
+	ctx context.Context, name string, request wire.Backfill, options ...Option,
+) (result wire.Backfilled, err error) {
 	err = c.Do(ctx, http.MethodPost, triggerPath(name, "backfill"), request, &result, withKey(options)...)
 	return result, err
 }

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"time"
-
-	"github.com/tejun-scheduler/tejun/server/spec"
-)
+import "time"
 
 // A Note is what someone has written about a run, for those who come after.
 type Note struct {
@@ -23,12 +19,3 @@ type NewNote struct {
 type Why struct {
 	Reason string `json:"reason,omitempty" doc:"Why; it is recorded."`
 }
-
-// The words that a filter takes for groups of states.
-const (
-	// StateActive stands for every unfinished state.
-	StateActive spec.State = "active"
-	// StateFailed stands for what a notification of failed tells of: ERROR, ABORTED and EXPIRED, and
-	// also a run that is failing, or that a WARNING has stopped with steps left.
-	StateFailed spec.State = "failed"
-)

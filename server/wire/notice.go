@@ -10,7 +10,7 @@ import (
 type Notice struct {
 	ID           string    `json:"id" doc:"The same on every attempt: de-duplicate by it."`
 	Notification string    `json:"notification"`
-	Event        string    `json:"event" doc:"An end state in lower case, late, overdue, at_risk, deadline_missed, approval, set_aside, agent_down, misfire, skipped, refused or restored."`
+	Event        string    `json:"event" doc:"An end state in lower case, failing, late, overdue, at_risk, deadline_missed, approval, set_aside, agent_down, misfire, skipped, refused or restored."`
 	Failed       bool      `json:"failed" doc:"Whether it counts as the event failed."`
 	At           time.Time `json:"at"`
 	Summary      string    `json:"summary" doc:"One line for people."`

@@ -34,7 +34,8 @@ func (r Report) WriteCSV(w io.Writer) error {
 		rows = append(rows, row)
 	}
 	for _, d := range r.Days {
-		counts := fmt.Sprintf("runs %d, met %d, missed %d, failures %d, operations %d", d.Runs, d.Met, d.Missed, d.Failures, d.Operations)
+		counts := fmt.Sprintf("runs %d, met %d, missed %d, failures %d, operations %d",
+			d.Runs, d.Met, d.Missed, d.Failures, d.Operations)
 		add("day", d.ReportPlace, "", 0, "", time.Time{}, d.LeastSlack, "", counts)
 	}
 	for _, d := range r.Deadlines {
@@ -47,7 +48,8 @@ func (r Report) WriteCSV(w io.Writer) error {
 		add("operation", o.ReportPlace, o.Name, o.RunID, o.Operation, o.At, nil, o.By, o.Detail)
 	}
 	for _, g := range r.Growing {
-		add("growing", ReportPlace{Category: g.Category}, g.Step, 0, "", time.Time{}, &g.Lately, "", fmt.Sprintf("it took %d seconds before", g.Before))
+		before := fmt.Sprintf("it took %d seconds before", g.Before)
+		add("growing", ReportPlace{Category: g.Category}, g.Step, 0, "", time.Time{}, &g.Lately, "", before)
 	}
 	if _, err := io.WriteString(w, "\ufeff"); err != nil {
 		return err

@@ -148,3 +148,12 @@ type RequestFilter struct {
 	Since        spec.Instant `json:"since,omitempty" doc:"Created at or after."`
 	Until        spec.Instant `json:"until,omitempty" doc:"Created before."`
 }
+
+// The words that a filter takes for groups of states.
+const (
+	// StateActive stands for every unfinished state.
+	StateActive spec.State = "active"
+	// StateFailed stands for what a notification of failed tells of: ERROR, ABORTED and EXPIRED, and
+	// also a run that is failing, or that a WARNING has stopped with steps left.
+	StateFailed spec.State = "failed"
+)

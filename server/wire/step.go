@@ -8,7 +8,7 @@ type StepFilter struct {
 	Job          string       `json:"job,omitempty"`
 	JobSet       string       `json:"job_set,omitempty"`
 	BusinessDate string       `json:"business_date,omitempty"`
-	State        []spec.State `json:"state,omitempty" doc:"Any of these states."`
+	State        []spec.State `json:"state,omitempty" doc:"Any of these states, or of the groups active and failed."`
 	Agent        string       `json:"agent,omitempty" doc:"Jobs that have had a task on this agent, in any attempt."`
 	Target       string       `json:"target,omitempty" doc:"Those that were given this target, or have run a task on it."`
 	Application  string       `json:"application,omitempty"`
