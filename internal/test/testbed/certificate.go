@@ -16,7 +16,8 @@ func Certificate(t testing.TB, commonName string) (certificate, key []byte) {
 	t.Helper()
 	public, private, _ := ed25519.GenerateKey(rand.Reader) // the reader never fails
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: commonName}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(24 * time.Hour),
+		Subject: pkix.Name{CommonName: commonName}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotAfter: time.Now().Add(24 * time.Hour),
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	if err != nil {

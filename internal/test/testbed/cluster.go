@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/base64"
-	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,25 +66,37 @@ func Cluster(t testing.TB, layout Layout) *ClusterSite {
 		c.DatabaseURL = Database(t)
 	}
 	token := rand.Text() + rand.Text()
-	env := []string{"TEJUN_DATABASE_URL=" + c.DatabaseURL, "TEJUN_MASTER_KEY=" + c.MasterKey, "TEJUN_BOOTSTRAP_TOKEN=" + token}
+	env := serverEnv(c.DatabaseURL, c.MasterKey, token)
 	env = append(env, "TEJUN_ALLOW_WEBHOOK_TO=loopback") // where tests' receivers are
 	env = append(env, layout.ServerEnv...)
 	var urls []string
 	for i := range max(layout.Servers, 1) {
-		address := ReservedAddress(t)
-		args := append([]string{"server", "--listen", address}, layout.ServerFlags...)
+		flags := slices.Clone(layout.ServerFlags)
 		if i < len(layout.OwnDatabaseURLs) {
-			args = append(args, "--database-url", layout.OwnDatabaseURLs[i])
+			flags = append(flags, "--database-url", layout.OwnDatabaseURLs[i])
 		}
-		server := newProcess(t, env, args, func() bool { return isReady("http://" + address) })
+		server, url := newServer(t, env, flags)
 		server.Start()
-		c.Servers, urls = append(c.Servers, server), append(urls, "http://"+address)
+		c.Servers, urls = append(c.Servers, server), append(urls, url)
 	}
 	c.Site = newSite(t, token, urls...)
 	c.Define(spec.Agents, `{"name": "local"}`)
 	c.Define(spec.Applications, `{"name": "default", "agents": ["local"]}`)
 	c.Define(spec.Targets, `{"name": "local", "type": "host", "agent": "local"}`)
 	return c
+}
+
+func serverEnv(databaseURL, masterKey, token string) []string {
+	return []string{"TEJUN_DATABASE_URL=" + databaseURL, "TEJUN_MASTER_KEY=" + masterKey, "TEJUN_BOOTSTRAP_TOKEN=" + token}
+}
+
+// newServer prepares one, on an address that stays its own while it is down.
+func newServer(t testing.TB, env, flags []string) (server *Process, url string) {
+	t.Helper()
+	address := ReservedAddress(t)
+	url = "http://" + address
+	args := append([]string{"server", "--listen", address}, flags...)
+	return newProcess(t, env, args, func() bool { return isReady(url) }), url
 }
 
 // NewMasterKey makes a value for TEJUN_MASTER_KEY.
@@ -113,11 +125,4 @@ func (s *Site) agent(name string, flags []string) *Process {
 	return newProcess(s.t, env, append([]string{"agent", "--data", s.t.TempDir()}, flags...), nil)
 }
 
-func isReady(url string) bool {
-	response, err := http.Get(url + "/readyz")
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
-}
+func isReady(url string) bool { return answers(url+"/readyz")() == nil }

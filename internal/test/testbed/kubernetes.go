@@ -47,7 +47,8 @@ func Kubernetes(t testing.TB) *KubeCluster {
 	k := &KubeCluster{url: "https://127.0.0.1:" + port, token: rand.Text()}
 	k.http.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	daemon(t, func() error { return k.Call(http.MethodGet, "/api/v1/namespaces/default", nil, nil) }, "kube-apiserver",
-		"--etcd-servers", etcd, "--cert-dir", dir, "--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port,
+		"--etcd-servers", etcd, "--cert-dir", dir,
+		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port,
 		"--token-auth-file", write("tokens", []byte(k.token+",admin,admin,system:masters\n")),
 		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile, "--service-account-issuer", k.url,
 		"--service-cluster-ip-range", "10.0.0.0/24", "--endpoint-reconciler-type", "none",

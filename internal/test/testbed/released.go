@@ -26,18 +26,13 @@ func Released(t testing.TB, databaseURL string, newFlags ...string) *Upgrade {
 		databaseURL = Database(t)
 	}
 	token, masterKey := rand.Text()+rand.Text(), NewMasterKey()
-	env := []string{"TEJUN_DATABASE_URL=" + databaseURL, "TEJUN_MASTER_KEY=" + masterKey, "TEJUN_BOOTSTRAP_TOKEN=" + token}
-	var urls []string
-	server := func(flags ...string) *Process {
-		address := ReservedAddress(t)
-		urls = append(urls, "http://"+address)
-		args := append([]string{"server", "--listen", address}, flags...)
-		return newProcess(t, env, args, func() bool { return isReady("http://" + address) })
-	}
-	u := &Upgrade{Old: server(), New: server(newFlags...), DatabaseURL: databaseURL, MasterKey: masterKey}
+	env := serverEnv(databaseURL, masterKey, token)
+	oldServer, oldURL := newServer(t, env, nil)
+	nextServer, newURL := newServer(t, env, newFlags)
+	u := &Upgrade{Old: oldServer, New: nextServer, DatabaseURL: databaseURL, MasterKey: masterKey}
 	u.Old.program = Program(t, "released-tejun")
 	u.Old.Start()
-	u.Site = newSite(t, token, urls...)
+	u.Site = newSite(t, token, oldURL, newURL)
 	return u
 }
 
@@ -69,7 +64,7 @@ func (s *Site) ReleasedShell(dir, script string) *exec.Cmd {
 // ApplyReleased applies the configuration in dir with the released provider. The next Shell there finds this repository's.
 func (s *Site) ApplyReleased(dir string) {
 	s.t.Helper()
-	_, err := output(s.ReleasedShell(dir, "terraform init >/dev/null; terraform apply -auto-approve >/dev/null"))
+	_, err := output(s.ReleasedShell(dir, applyScript))
 	check(s.t, err)
 	// Both builds have one version number, so the checksum of the first must go.
 	check(s.t, os.Remove(filepath.Join(dir, ".terraform.lock.hcl")))

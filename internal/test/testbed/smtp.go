@@ -34,7 +34,8 @@ func (s SMTPServer) Serve(t testing.TB, listener net.Listener) {
 func (s SMTPServer) Converse(conn net.Conn) {
 	defer conn.Close()
 	usual := map[string]string{
-		"": "220 ready", "EHLO": "250 hello", "STARTTLS": "220 go ahead", "AUTH": "235 welcome", "DATA": "354 go on", "QUIT": "221 bye",
+		"": "220 ready", "EHLO": "250 hello", "STARTTLS": "220 go ahead",
+		"AUTH": "235 welcome", "DATA": "354 go on", "QUIT": "221 bye",
 	}
 	if s.TLS != nil {
 		usual["EHLO"] = "250-hello\r\n250-STARTTLS\r\n250 AUTH PLAIN XOAUTH2"

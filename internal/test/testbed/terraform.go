@@ -23,15 +23,18 @@ func (s *Site) Shell(dir, script string) *exec.Cmd {
 	cmd.Dir = dir
 	cmd.Env = environment(append(s.Env(),
 		"PATH="+filepath.Dir(Tejun(s.t))+":"+filepath.Dir(Program(s.t, "terraform"))+":"+os.Getenv("PATH"),
-		"TF_CLI_CONFIG_FILE="+mirrorSettings(s.t, "mirror", Provider(s.t)), "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "TF_CLI_ARGS=-no-color",
+		"TF_CLI_CONFIG_FILE="+mirrorSettings(s.t, "mirror", Provider(s.t)),
+		"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "TF_CLI_ARGS=-no-color",
 	)...)
 	return cmd
 }
 
+const applyScript = "terraform init >/dev/null; terraform apply -auto-approve >/dev/null"
+
 // Apply applies the configuration in dir with real Terraform, and checks that the next plan is empty.
 func (s *Site) Apply(dir string) {
 	s.t.Helper()
-	_, err := output(s.Shell(dir, "terraform init >/dev/null; terraform apply -auto-approve >/dev/null; terraform plan -detailed-exitcode"))
+	_, err := output(s.Shell(dir, applyScript+"; terraform plan -detailed-exitcode"))
 	check(s.t, err)
 }
 

@@ -71,7 +71,9 @@ func (w *WineHost) setUp(server, compiler string) error {
 
 func (w *WineHost) env() []string {
 	// With these libraries off, Wine offers to download nothing, and adds nothing to the desktop.
-	return []string{"WINEPREFIX=" + w.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "LC_ALL=C.UTF-8"}
+	return []string{
+		"WINEPREFIX=" + w.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "LC_ALL=C.UTF-8",
+	}
 }
 
 // Path is the host's name for a file of this one.
