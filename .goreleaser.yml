@@ -10,6 +10,7 @@ builds:
     targets: &platforms [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     env: &env [CGO_ENABLED=0]
     flags: &flags [-trimpath]
+    tags: [nomsgpack] # Gin's codec for a format that the API does not speak
     ldflags: &ldflags ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - id: provider
@@ -39,6 +40,7 @@ archives:
       - docs
       - examples/*/main.tf
       - examples/*/*.csv
+      - examples/bank
       - examples/ci
       - examples/deploy
       - examples/monitoring

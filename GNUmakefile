@@ -70,7 +70,7 @@ dist: ## Build this platform's archives and packages into dist/, unsigned
 		VERSION=$(VERSION) "$$goreleaser" release --config - --snapshot --clean --skip docker,sign --timeout 1h
 
 image: ## Build the container image with Docker
-	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/image/ ./server/cmd/tejun
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -tags nomsgpack -ldflags '-s -w -X main.version=$(VERSION)' -o bin/image/ ./server/cmd/tejun
 	docker build --file server/packaging/Dockerfile --tag ghcr.io/tejun-scheduler/tejun:$(VERSION) bin/image
 
 clean: ## Remove bin/, dist/ and the linter's cache
