@@ -3,6 +3,7 @@
 package reason
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,8 +58,19 @@ func Text(text string) *Reason {
 	return &Reason{Code: Verbatim, Args: []Arg{{Text: text}}}
 }
 
+// Explain joins a reason and its cause. Either may be nil.
+func Explain(what, why *Reason) *Reason {
+	if what == nil || why == nil {
+		return cmp.Or(what, why)
+	}
+	return Because.With(what, why)
+}
+
 // Of returns the reason that an error is, or else its words.
 func Of(err error) *Reason {
+	if itself, isReason := err.(*Reason); isReason { //nolint:errorlint // only a wrapped one has to be worded, below
+		return itself
+	}
 	found, isReason := errors.AsType[*Reason](err)
 	if isReason && found.Error() == err.Error() {
 		return found

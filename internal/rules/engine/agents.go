@@ -39,7 +39,7 @@ func (r *Run) awaitsAgents(n *Node, phase Phase) bool {
 	return true
 }
 
-// manyTargets is how many make it too dear to look at each one's agent for every task.
+// With more than manyTargets, their agents are looked at once a second, and not for every task.
 const manyTargets = 100
 
 func (r *Run) downAgent(n *Node) string {
@@ -47,7 +47,7 @@ func (r *Run) downAgent(n *Node) string {
 		return ""
 	}
 	targets, last := n.targets(), &r.lastDown
-	if len(targets) > manyTargets && last.of == n.holder() && r.now < last.at.add(time.Second) {
+	if len(targets) > manyTargets && last.of == n.holder() && r.now < last.at.Add(time.Second) {
 		return last.agent
 	}
 	last.of, last.at, last.agent = n.holder(), r.now, ""

@@ -72,19 +72,12 @@ func (r *Run) fillAssignment(a *wire.Assignment, n *Node, agentRoot string) (err
 		return err
 	}
 	a.Secrets = s.secrets(a.Task.JavaScript != nil)
-	if a.Task.SQL != nil {
-		return r.fillDatabase(a, n, a.Task.SQL.Connection)
-	}
-	if a.Task.PutFile != nil && a.Task.PutFile.FromSQL != nil {
-		return r.fillDatabase(a, n, a.Task.PutFile.FromSQL.Connection)
+	if connection := connectionOf(&a.Task); connection != "" {
+		database, err := r.world.Database(n.definition(), connection)
+		a.Database = &database
+		return err
 	}
 	return r.fillContext(a, n)
-}
-
-func (r *Run) fillDatabase(a *wire.Assignment, n *Node, connection string) error {
-	database, err := r.world.Database(n.definition(), connection)
-	a.Database = &database
-	return err
 }
 
 // definition is the one in which a request's task, or its sources, are written.
@@ -137,7 +130,8 @@ func (r *Run) fillContext(a *wire.Assignment, n *Node) error {
 func fitsVariable(value spec.Value) bool {
 	size := len(value.Text) + len(value.List)
 	for _, item := range value.List {
-		if size += len(item); size > spec.MaxVariableBytes {
+		size += len(item)
+		if size > spec.MaxVariableBytes {
 			break
 		}
 	}

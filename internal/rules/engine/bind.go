@@ -40,7 +40,8 @@ func (r *Run) expandValues(n *Node, texts map[string]string, lists map[string][]
 		} else {
 			value.Text, err = s.lookup().Expand(value.Text)
 		}
-		if err = s.failure(err); errors.Is(err, errUnknown) {
+		err = s.failure(err)
+		if errors.Is(err, ErrUnknown) {
 			value.Value, value.Unknown = spec.Value{IsList: value.IsList}, true
 		} else if err != nil {
 			return nil, reason.InValue.With(name, err)
@@ -141,7 +142,8 @@ func (r *Run) assign(n, holder *Node, p *spec.Parameter, value Value, literal bo
 			err = reason.SecretNotAllowed.With()
 		}
 	case !literal:
-		if err = r.checkValue(p, plain); err == nil && p.Type == "target" {
+		err = r.checkValue(p, plain)
+		if err == nil && p.Type == "target" {
 			err = r.checkTargets(n, plain.Items(), nil)
 		}
 	}

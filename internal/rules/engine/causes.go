@@ -45,7 +45,7 @@ func (n *Node) explanations() []func(kid *Node) bool {
 	switch state := n.outcome(); {
 	case state == "":
 		return []func(*Node) bool{func(kid *Node) bool { return kid.Phase != PhaseEnded || (!kid.State.Passed() && kid.failsRun()) }}
-	case state == spec.Succeeded || state == spec.Skipped || (n.Task != "" && n.Verdict != "" && !n.Verdict.Passed()):
+	case countsAsSuccess(state) || (n.Task != "" && n.Verdict != "" && !n.Verdict.Passed()):
 		return nil
 	case n.Phase == PhaseHeld && state.Passed():
 		return nil
@@ -53,7 +53,7 @@ func (n *Node) explanations() []func(kid *Node) bool {
 		return []func(*Node) bool{
 			func(kid *Node) bool { return kid.State.Failed() && (!state.Passed() || kid.Role == RolePost) },
 			func(kid *Node) bool { return kid.State == state },
-			func(kid *Node) bool { return kid.State != spec.Succeeded && kid.State != spec.Skipped },
+			func(kid *Node) bool { return !countsAsSuccess(kid.State) },
 		}
 	}
 }

@@ -68,8 +68,6 @@ func addTree(n *Node, needed map[*Node]bool) {
 }
 
 func (p *past) equals(other *past) bool {
-	if p.reopened != other.reopened || (p.latest == nil) != (other.latest == nil) || (p.latest != nil && p.latest.ID != other.latest.ID) {
-		return false
-	}
-	return maps.EqualFunc(p.children(), other.children(), (*past).equals)
+	sameLatest := p.latest == other.latest || p.latest != nil && other.latest != nil && p.latest.ID == other.latest.ID
+	return sameLatest && p.reopened == other.reopened && maps.EqualFunc(p.children(), other.children(), (*past).equals)
 }

@@ -26,7 +26,7 @@ func (r *Run) Tick() {
 // WakeAt is when the run next needs a Tick, or 0.
 func (r *Run) WakeAt() Instant {
 	at := r.nextAlarm()
-	if takeOver := r.now.add(takeOverAfter); r.Unsettled() && (at == 0 || takeOver < at) {
+	if takeOver := r.now.Add(takeOverAfter); r.Unsettled() && (at == 0 || takeOver < at) {
 		return takeOver
 	}
 	return at
@@ -62,10 +62,10 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 		}
 	}
 	if options := owner.unit.options; options != nil && options.LateAfter != "" && !n.hasStarted() && !owner.marked(MarkLate) {
-		d.late = r.lateFrom(n).add(options.LateAfter.Or(0))
+		d.late = r.lateFrom(n).Add(options.LateAfter.Or(0))
 	}
 	if u.options != nil && u.options.OverdueAfter != "" && !n.marked(MarkOverdue) {
-		d.overdue = r.lateFrom(n).add(u.options.OverdueAfter.Or(0))
+		d.overdue = r.lateFrom(n).Add(u.options.OverdueAfter.Or(0))
 	}
 	switch {
 	case n.Phase == PhaseWaiting || (n.watchesFile() && (n.Phase == PhaseClaimed || n.Phase == PhaseQueued)):
@@ -79,17 +79,17 @@ func (r *Run) deadlines(n *Node) (d deadlines) {
 	case PhaseFrozen:
 		d.thaw = n.detail().Awaits.(AwaitedThaw).Until
 	case PhaseOnce:
-		d.ask = n.detail().Awaits.(AwaitedHistory).Since.add(askOnceAgainAfter)
+		d.ask = n.detail().Awaits.(AwaitedHistory).Since.Add(askOnceAgainAfter)
 	case PhaseRetrying:
 		d.start = n.retryAt()
 	case PhaseAgents, PhaseSuspended:
 		if limit := n.boundJob().AgentTimeout; limit != "" {
-			d.agents = n.detail().Awaits.(AwaitedAgent).Since.add(limit.Or(0))
+			d.agents = n.detail().Awaits.(AwaitedAgent).Since.Add(limit.Or(0))
 		}
 	case PhaseQueued:
 		d.agents = r.nextLookAtAgents(n)
 	case PhaseAsking:
-		d.ask = n.detail().Since.add(askAgainAfter)
+		d.ask = n.detail().Since.Add(askAgainAfter)
 	default:
 	}
 	return d
@@ -159,9 +159,7 @@ func (r *Run) setAlarm(n *Node) {
 	}
 	var next Instant
 	for _, at := range [...]Instant{d.expires, d.closes, d.late, d.overdue, d.timeout, d.agents, d.thaw, d.ask, d.start, d.failing} {
-		if at != 0 && (next == 0 || at < next) {
-			next = at
-		}
+		next = earliest(next, at)
 	}
 	if next != n.alarm && next != 0 {
 		heap.Push(&r.alarms, alarm{next, n})

@@ -73,6 +73,11 @@ func (r *Run) calendarOf(n *Node) calendar {
 	return r.plan.calendar(r.Header.Calendar)
 }
 
+// zoneOf returns the zone of the times that are read in a calendar: its own, else the trigger's, else the site's.
+func (r *Run) zoneOf(c calendar) *time.Location {
+	return cmp.Or(c.zone, zoneNamed(r.Header.TimeZone), r.world.Zone())
+}
+
 func (r *Run) businessDate() schedule.Date {
 	date, _ := schedule.ParseDate(r.Header.BusinessDate) // the submission was checked
 	return date
@@ -142,7 +147,7 @@ func (r *Run) Times(n *Node) (times Times) {
 		return times
 	}
 	for _, t := range r.timings(n) {
-		zone := cmp.Or(t.zone, zoneNamed(r.Header.TimeZone), r.world.Zone())
+		zone := r.zoneOf(t.calendar)
 		instant := func(text spec.DayTime) Instant {
 			if text == "" {
 				return 0
@@ -157,14 +162,6 @@ func (r *Run) Times(n *Node) (times Times) {
 	return times
 }
 
-// earliest returns the earlier of two instants, where 0 is none.
-func earliest(a, b Instant) Instant {
-	if a == 0 || b == 0 {
-		return max(a, b)
-	}
-	return min(a, b)
-}
-
 // unbound reports whether a request is free of its not_before, its not_after and its needs: it has been
 // released, or an earlier run has done its task.
 func (r *Run) unbound(n *Node) bool { return n.ReusedFrom != 0 || r.released(n) }
@@ -177,7 +174,7 @@ func (r *Run) released(n *Node) bool {
 // failedPastNotAfter reports whether a step has failed, and it is too late for another to start in its place unless it is released.
 func (r *Run) failedPastNotAfter(n *Node) bool {
 	outcome, notAfter := n.outcome(), r.Times(n).NotAfter
-	return outcome != "" && outcome != spec.Succeeded && outcome != spec.Skipped && notAfter != 0 && notAfter <= r.now
+	return outcome != "" && !countsAsSuccess(outcome) && notAfter != 0 && notAfter <= r.now
 }
 
 // startsAt is when a request may start.

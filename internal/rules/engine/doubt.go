@@ -60,7 +60,7 @@ func (r *Run) takeLateResult(process string, result *wire.Result) bool {
 		n.setDoubt(DoubtQueue(ProcessKey(n.Agent, "")))
 		return true
 	}
-	r.clearDoubt(n, because(reason.ReportedLate.With(result.State), reason.Text(cmp.Or(result.Reason, result.Message))))
+	r.clearDoubt(n, reason.Explain(reason.ReportedLate.With(result.State), reason.Text(cmp.Or(result.Reason, result.Message))))
 	r.settle()
 	return true
 }

@@ -128,17 +128,16 @@ func (r *Run) releaseLocks(n *Node) {
 func (r *Run) announceEnd() {
 	root := r.Root()
 	event := Event{Type: strings.ToLower(string(root.State)), Request: root.ID, Reason: root.Reason}
-	event.Failed = slices.Contains(spec.FailedStates, root.State)
-	for i := 0; root.State == spec.Warning && !event.Failed && i < len(r.nodes); i++ {
-		event.Failed = r.nodes[i].marked(MarkShort)
-	}
+	stoppedShort := func(n *Node) bool { return n.marked(MarkShort) }
+	event.Failed = slices.Contains(spec.FailedStates, root.State) ||
+		root.State == spec.Warning && slices.ContainsFunc(r.nodes, stoppedShort)
 	root.edit().Marks &^= MarkFailing
 	if event.Failed {
 		root.edit().Marks |= MarkFailing
 	}
 	if root.State != spec.Succeeded {
 		cause := Causes(root)[0]
-		event.Path, event.Reason = cause.Path, cause.summary()
+		event.Path, event.Reason = cause.Path, cause.Summary()
 		if cause != root && root.Reason != nil {
 			event.Reason = root.Reason
 		} else if cause != root {

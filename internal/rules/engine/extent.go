@@ -36,10 +36,6 @@ func (p *Plan) extentOf(u *unit) extent {
 	return e
 }
 
-func (u *unit) iterates() bool {
-	return u.body != nil && u.body.iteration != nil && u != u.body.iteration
-}
-
 // sureSteps lists the steps that run if all succeed, whatever the day.
 func (u *unit) sureSteps() (slots []int) {
 	b := u.body
@@ -57,9 +53,7 @@ func (u *unit) sureSteps() (slots []int) {
 			}
 		}
 	}
-	return slices.DeleteFunc(slots, func(slot int) bool {
-		return b.set != nil && len(b.set.Steps[slot].RunOn)+len(b.set.Steps[slot].SkipOn) > 0
-	})
+	return slices.DeleteFunc(slots, func(slot int) bool { return b.steps[slot].dayRules != nil })
 }
 
 func (b *body) isUnconditional(slot int) bool {
@@ -78,11 +72,11 @@ type counter struct {
 // count is for a request that has its values and targets.
 func (c *counter) count(n *Node) int {
 	u := n.unit
-	if n.foreseen() && u.job != nil && len(u.job.ParameterSources) > 0 {
+	if n.IsForeseen() && u.job != nil && len(u.job.ParameterSources) > 0 {
 		return c.run.plan.extentOf(u).least // its sources decide its lists
 	}
 	repeats := c.repeats(n)
-	if n.foreseen() {
+	if n.IsForeseen() {
 		blurValues(n, func(value Value) bool { return !value.Given }) // a step may set them
 	}
 	total := 1

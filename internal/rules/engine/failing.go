@@ -8,7 +8,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
-// failingDelay is how long a run that is bound to fail has to end, before that is told apart from its end.
+// failingDelay is how long the event failing waits. A run that ends within it raises only the event of its end.
 const failingDelay = 3 * time.Second
 
 // A Failure is the step that a run is bound to fail by.
@@ -31,7 +31,7 @@ func (r *Run) noteFailure(n *Node) {
 	}
 	root.edit().Marks |= MarkFailing
 	if n.hasNewFailure() {
-		root.editDetail().Failure = &Failure{Request: n.ID, TellAt: r.now.add(failingDelay)}
+		root.editDetail().Failure = &Failure{Request: n.ID, TellAt: r.now.Add(failingDelay)}
 		r.revisit(root)
 	}
 }
@@ -46,7 +46,8 @@ func (r *Run) tellFailing(root *Node) {
 	failure := root.detail().Failure
 	root.editDetail().Failure = &Failure{Request: failure.Request}
 	cause := Causes(r.byID[failure.Request])[0]
-	r.Changes.Events = append(r.Changes.Events, Event{Type: "failing", Request: cause.ID, Path: cause.Path, Reason: cause.summary(), Failed: true})
+	event := Event{Type: "failing", Request: cause.ID, Path: cause.Path, Reason: cause.Summary(), Failed: true}
+	r.Changes.Events = append(r.Changes.Events, event)
 }
 
 // reviewFailing looks at a run anew after a retry or a skip, so that its next failure is told.
@@ -73,7 +74,8 @@ func (r *Run) reviewFailing() {
 func (n *Node) failsRun() bool {
 	state := n.outcome()
 	for at := n; at.parent != nil; at = at.parent {
-		if state = at.parent.failsBy(at, state); state == "" {
+		state = at.parent.failsBy(at, state)
+		if state == "" {
 			return false
 		}
 	}

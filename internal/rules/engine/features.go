@@ -67,5 +67,6 @@ func (n *Node) queuedState() (state spec.State, why *reason.Reason, queue string
 	}
 	owner, _, _ := ParseTaskQueue(n.queue())
 	_, features := QueueFeatures(n.queue())
-	return spec.Blocked, reason.NeedsUpgrade.With(owner.Kind.Noun(), owner.Name, strings.Join(features, ", ")), upgradeQueue + n.queue()
+	why = reason.NeedsUpgrade.With(owner.Kind.Noun(), owner.Name, strings.Join(features, ", "))
+	return spec.Blocked, why, upgradeQueue + n.queue()
 }

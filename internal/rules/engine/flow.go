@@ -31,6 +31,8 @@ func (plainFlow) start(r *Run, n *Node, slot int) { r.spawnStep(n, slot, nil) }
 func (plainFlow) result(n *Node) spec.State       { return worst(spec.Succeeded, n.kids) }
 func (plainFlow) output(n *Node) []string         { return outputs(nil, n.kids) }
 
+func countsAsSuccess(state spec.State) bool { return state == spec.Succeeded || state == spec.Skipped }
+
 var worstFirst = []spec.State{
 	spec.Aborted, spec.Error, spec.Expired, spec.Terminated, spec.Cancelled, spec.Warning, spec.Succeeded, spec.Skipped,
 }

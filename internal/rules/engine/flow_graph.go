@@ -78,7 +78,7 @@ func (g *graphState) holds(b *body, slot int) bool {
 }
 
 func (b *body) passes(kid *Node) bool {
-	return kid != nil && (kid.State == spec.Succeeded || kid.State == spec.Skipped || (kid.State == spec.Warning && b.set.ContinueOnWarning))
+	return kid != nil && (countsAsSuccess(kid.State) || (kid.State == spec.Warning && b.set.ContinueOnWarning))
 }
 
 // ranWell reports whether a step passes, and not by being skipped.

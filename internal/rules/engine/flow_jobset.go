@@ -70,7 +70,7 @@ func setResult(n *Node, blocks func(kid *Node) bool) spec.State {
 	result := spec.Succeeded
 	for _, kid := range n.kids {
 		state := kid.State
-		if state == spec.Succeeded || state == spec.Skipped {
+		if countsAsSuccess(state) {
 			continue
 		}
 		if state.Failed() || state == spec.Warning {

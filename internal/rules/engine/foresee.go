@@ -19,7 +19,7 @@ func (r *Run) foreseeKids(n *Node) iter.Seq[*Node] {
 			for slot, target := range n.detail().Targets {
 				foresee(RoleTarget, slot, target)
 			}
-		case u.body.iteration != nil && n.Role != RoleIteration:
+		case u.iterates():
 			foresee(RoleIteration, 0, anyItem)
 		default:
 			for slot, step := range u.body.steps {

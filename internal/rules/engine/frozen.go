@@ -38,7 +38,7 @@ func describeFreeze(f *freeze.Freeze) *reason.Reason {
 	case f.Restore:
 		return reason.FrozenByRestore.With(f.ID)
 	}
-	return because(reason.Frozen.With(f.By, f.ID), reason.Text(f.Reason))
+	return reason.Explain(reason.Frozen.With(f.By, f.ID), reason.Text(f.Reason))
 }
 
 // awaitsThaw keeps a request in PhaseFrozen if a freeze selects it.
@@ -84,14 +84,10 @@ func (r *Run) work(n *Node) (work freeze.Work) {
 		return work
 	}
 	r.addObject(&work.Objects, spec.Applications, n.Application)
-	if task.Approval != nil || task.Wait != nil && task.Wait.File == "" {
+	if needsNoAgent(task) {
 		return work
 	}
-	if task.SQL != nil {
-		r.addObject(&work.Objects, spec.Connections, task.SQL.Connection)
-	} else if task.PutFile != nil && task.PutFile.FromSQL != nil {
-		r.addObject(&work.Objects, spec.Connections, task.PutFile.FromSQL.Connection)
-	}
+	r.addObject(&work.Objects, spec.Connections, connectionOf(task))
 	r.addPlaces(&work, n)
 	return work
 }
@@ -154,7 +150,7 @@ func (r *Run) unfrozenLimit(n *Node, from Instant, length spec.Duration) Instant
 	if length == "" || n.Phase == PhaseFrozen {
 		return 0
 	}
-	limit := from.add(length.Or(0))
+	limit := from.Add(length.Or(0))
 	switch {
 	case limit > r.now:
 		return limit
@@ -166,9 +162,9 @@ func (r *Run) unfrozenLimit(n *Node, from Instant, length spec.Duration) Instant
 	if len(freezes) == 0 {
 		return limit
 	}
-	extended := limit.add(freeze.Total(r.frozenSpans(n, freezes, span)))
+	extended := limit.Add(freeze.Total(r.frozenSpans(n, freezes, span)))
 	if extended > r.now && len(r.world.Freezes().Active(span.Until)) > 0 {
-		extended = max(extended, r.now.add(time.Second)) // so that the last instant of a limit does not ring all through a freeze
+		extended = max(extended, r.now.Add(time.Second)) // or a limit that is nearly used up would wake the run without pause
 	}
 	n.extended = &extension{of: limit, to: extended}
 	return extended

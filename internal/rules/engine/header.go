@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"github.com/tejun-scheduler/tejun/server/spec"
-)
+import "github.com/tejun-scheduler/tejun/server/spec"
 
 // A Header is what never changes about a run.
 type Header struct {
@@ -66,8 +62,7 @@ func (h *Header) Causers() []string {
 	if h.Restart != nil {
 		users = append(users, h.Restart.Submitters...)
 	}
-	slices.Sort(users)
-	return slices.Compact(users)
+	return distinct(users)
 }
 
 // IsBackfill reports whether a run, or the first of its restart chain, was made by a backfill.

@@ -16,7 +16,7 @@ type AwaitedResume struct {
 }
 
 func (a AwaitedResume) describe() (*reason.Reason, string) {
-	return because(reason.FinishedUnderHold.With(a.State), a.Reason), ""
+	return reason.Explain(reason.FinishedUnderHold.With(a.State), a.Reason), ""
 }
 
 // holdsBack keeps a step from ending if it is held, and reports whether it did.

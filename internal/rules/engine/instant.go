@@ -21,9 +21,18 @@ func (i Instant) Time() time.Time {
 	return time.UnixMicro(int64(i)).UTC()
 }
 
-func (i Instant) add(d time.Duration) Instant { return i + Instant(d.Microseconds()) }
+// Add returns the instant that is some time later.
+func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Microseconds()) }
 
 // Sub is the time from an earlier instant to this one.
 func (i Instant) Sub(earlier Instant) time.Duration {
 	return time.Duration(i-earlier) * time.Microsecond
+}
+
+// earliest returns the earlier of two instants, where 0 is none.
+func earliest(a, b Instant) Instant {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
 }

@@ -254,3 +254,9 @@ func (r *Run) FillLists(found map[string][]string) (err error) {
 	r.lists.stubbed, r.Changes.Bytes = nil, 0
 	return err
 }
+
+// distinct sorts texts in place, and drops the repeats.
+func distinct(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}

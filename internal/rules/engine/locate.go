@@ -88,7 +88,7 @@ func (r *Run) foreseeItems(n *Node) (items []string, known bool) {
 	name, job := n.unit.body.stepset.IterateOver, n.holder()
 	value, _ := n.value(name)
 	_, builtIn := spec.BuiltIns[name]
-	settled := builtIn || (!job.unit.sourcesReplace(value) && (value.Given || !n.foreseen()))
+	settled := builtIn || (!job.unit.sourcesReplace(value) && (value.Given || !n.IsForeseen()))
 	list, err := r.plainValue(n, name)
 	return list.Items(), settled && err == nil
 }

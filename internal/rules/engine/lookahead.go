@@ -12,9 +12,6 @@ import (
 
 // These let a forecast play runs that are never stored, and read what their definitions say of time.
 
-// ErrUnknown is what a World that only looks ahead answers for a secret.
-var ErrUnknown error = errUnknown
-
 // AdmitUnchecked is Admit for a run that is only imagined. Its sources are left for its start.
 func (r *Run) AdmitUnchecked() error {
 	if err := r.admitDay(); err != nil {
@@ -72,12 +69,6 @@ func (n *Node) blurEmpty() {
 		return !value.Unknown && value.Text == "" && len(value.List) == 0
 	})
 }
-
-// Above returns a request's parent, or nil.
-func (n *Node) Above() *Node { return n.parent }
-
-// IsForeseen reports whether a request is one of Steps that the run has not made.
-func (n *Node) IsForeseen() bool { return n.foreseen() }
 
 // Steps yields the children of a request that stand, in the order of its flow, and foresees those of a job set
 // that have not been made.
@@ -146,21 +137,7 @@ func (n *Node) ExpectedDurations() (ofStep, ofJob spec.Duration) {
 // Calendar returns the open days and the zone that hold for the run's root.
 func (r *Run) Calendar() (*schedule.Calendar, *time.Location) {
 	c := r.calendarOf(r.Root())
-	for _, zone := range []*time.Location{c.zone, zoneNamed(r.Header.TimeZone)} {
-		if zone != nil {
-			return c.days, zone
-		}
-	}
-	return c.days, r.world.Zone()
-}
-
-// unknownValues stands for what a credential source would give.
-func unknownValues(keys map[string]string) Values {
-	values := Values{}
-	for name := range keys {
-		values[name] = Value{Unknown: true}
-	}
-	return values
+	return c.days, r.zoneOf(c)
 }
 
 // DeclaredNeeds lists the needs of a request's step and of its own definition.

@@ -19,8 +19,11 @@ func (r *Run) sourceTargets(n *Node, templates []string) ([]string, error) {
 	return r.resolveTargets(n, templates)
 }
 
+// A targetItem gives the value of a key for the ith target.
+type targetItem func(i int, key string) (text string, secret bool, err error)
+
 // perTarget makes each parameter's value out of one item for each of count targets.
-func (r *Run) perTarget(n *Node, keys map[string]string, count int, item func(i int, key string) (text string, secret bool, err error)) (Values, error) {
+func (r *Run) perTarget(n *Node, keys map[string]string, count int, item targetItem) (Values, error) {
 	values := Values{}
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
 		items, anySecret := make([]string, count), false
@@ -62,7 +65,7 @@ func (r *Run) propertyValues(n *Node, source *spec.PropertiesSource) (Values, er
 
 func (r *Run) credentialValues(n *Node, source *spec.CredentialSource) (Values, error) {
 	found, err := r.findCredentials(n, source)
-	if errors.Is(err, errUnknown) {
+	if errors.Is(err, ErrUnknown) {
 		return unknownValues(source.Keys), nil
 	}
 	if err != nil {
@@ -84,13 +87,19 @@ func (r *Run) credentialValues(n *Node, source *spec.CredentialSource) (Values, 
 	})
 }
 
+// namedCredential returns the credential that a definition names, for a user's work. A personal one serves only its owner's.
+func namedCredential(world World, by spec.Ref, name, user string) (*spec.Credential, error) {
+	credential, err := world.Credential(by, name)
+	if err == nil && credential.User != "" && !access.SameUser(credential.User, user) {
+		return nil, reason.PersonalCredential.With(name)
+	}
+	return credential, err
+}
+
 // findCredentials returns, for each target, the credentials to take keys from, in order.
 func (r *Run) findCredentials(n *Node, source *spec.CredentialSource) ([][]*spec.Credential, error) {
 	if source.Name != "" {
-		credential, err := r.world.Credential(n.definition(), source.Name)
-		if err == nil && credential.User != "" && !access.SameUser(credential.User, r.Header.User) {
-			err = reason.PersonalCredential.With(source.Name)
-		}
+		credential, err := namedCredential(r.world, n.definition(), source.Name, r.Header.User)
 		return [][]*spec.Credential{{credential}}, err
 	}
 	targets, err1 := r.sourceTargets(n, source.Targets)

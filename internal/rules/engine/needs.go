@@ -112,7 +112,9 @@ func (r *Run) MeetNeeds(id int64, latest map[need.Subject]need.Execution) {
 
 func (r *Record) shownNeeds() (shown []wire.Need) {
 	for _, n := range r.detail().Needs {
-		item := wire.Need{Step: n.Step, BusinessDate: n.BusinessDate, States: n.States, Met: n.Run != 0, RunID: n.Run, RequestID: n.Request}
+		item := wire.Need{
+			Step: n.Step, BusinessDate: n.BusinessDate, States: n.States, Met: n.Run != 0, RunID: n.Run, RequestID: n.Request,
+		}
 		if n.Kind == spec.JobSets {
 			item.JobSet = n.Name
 		} else {

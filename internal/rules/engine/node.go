@@ -71,8 +71,11 @@ func (n *Node) count(change int32) {
 	}
 }
 
-// foreseen reports whether a request is only imagined, to see what it would be given or would do.
-func (n *Node) foreseen() bool { return n.run == nil }
+// IsForeseen reports whether a request is only imagined, to see what it would be given or would do.
+func (n *Node) IsForeseen() bool { return n.run == nil }
+
+// Above returns a request's parent, or nil.
+func (n *Node) Above() *Node { return n.parent }
 
 func (n *Node) lastKid() *Node {
 	if len(n.kids) == 0 {

@@ -25,7 +25,7 @@ type Call struct {
 
 // did words what the caller has done, given a code whose one argument is the user.
 func (c Call) did(code reason.Code) *reason.Reason {
-	return because(code.With(c.User), reason.Text(c.Reason))
+	return reason.Explain(code.With(c.User), reason.Text(c.Reason))
 }
 
 // Target finds the step that a call is about. One whose turn has not come has no id.
@@ -46,7 +46,7 @@ func (r *Run) Operate(call Call) error {
 		return err
 	}
 	r.tick()
-	if n.foreseen() {
+	if n.IsForeseen() {
 		return r.operateAhead(n, call)
 	}
 	if call.Operation == wire.Retry || call.Operation == wire.Skip {
@@ -98,7 +98,7 @@ func (r *Run) operate(n *Node, call Call) error {
 		return r.confirmStopped(n, call)
 	case operation == wire.Skip && n.State == spec.Skipped:
 		return nil
-	case n.marked(MarkSuperseded), r.Root().Phase == PhaseEnded, r.orderOver(n) >= OrderCancel && operation != wire.Cancel:
+	case n.Superseded(), r.Root().Phase == PhaseEnded, r.orderOver(n) >= OrderCancel && operation != wire.Cancel:
 		return r.forbid(n, call)
 	case operation == wire.Retry && isStep:
 		return r.retry(n, call)

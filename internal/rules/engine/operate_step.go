@@ -15,13 +15,13 @@ import (
 // operateAhead applies an operation to a step whose turn has not come.
 func (r *Run) operateAhead(n *Node, call Call) error {
 	d, above := r.directive(n.Path), n.parent
-	for above.foreseen() {
+	for above.IsForeseen() {
 		above = above.parent
 	}
 	switch {
 	case r.Root().Phase == PhaseEnded:
 		return wire.Conflictf("run %d is %s, so step %s will not start in it%s", r.ID(), r.Root().State, n.Path, r.endedHint(n, call))
-	case above.State == spec.Succeeded || above.State == spec.Skipped:
+	case countsAsSuccess(above.State):
 		return wire.Conflictf("step %s will not start: %s is %s", n.Path, above.Path, above.State)
 	case call.Operation == wire.Hold:
 		d.Hold = besides(d.Hold, call.did(reason.HeldBy))
@@ -121,7 +121,7 @@ func (r *Run) release(n *Node, call Call) error {
 func (r *Run) forbid(n *Node, call Call) error {
 	var hint string
 	switch outcome := n.outcome(); {
-	case n.marked(MarkSuperseded):
+	case n.Superseded():
 		hint = "; it has been superseded, so name the step by its path"
 	case r.Root().Phase == PhaseEnded:
 		hint = r.endedHint(n, call)
@@ -151,7 +151,7 @@ func (r *Run) forbid(n *Node, call Call) error {
 func (n *Node) name() string {
 	if n.parent == nil {
 		return fmt.Sprintf("request %d", n.ID)
-	} else if n.foreseen() {
+	} else if n.IsForeseen() {
 		return "step " + n.Path
 	}
 	return fmt.Sprintf("request %d (step %s)", n.ID, n.Path)

@@ -184,5 +184,5 @@ func (p *past) keptWhole() bool {
 	old := p.latest
 	post := old.postKid()
 	postDone := old.detail().Body == "" || (post != nil && post.State.Passed())
-	return old.State == spec.Succeeded || old.State == spec.Skipped || (old.State == spec.Warning && old.Task != "" && postDone)
+	return countsAsSuccess(old.State) || (old.State == spec.Warning && old.Task != "" && postDone)
 }

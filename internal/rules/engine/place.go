@@ -73,10 +73,6 @@ func (p place) paths(found []string) []string {
 	return found
 }
 
-func (p place) iterates() bool {
-	return p.unit.body != nil && p.unit.body.iteration != nil && p.unit != p.unit.body.iteration
-}
-
 func (p place) isPost(key string) bool { return p.unit.post != nil && p.unit.child(key) == p.unit.post }
 
 // following lists the children of a place that come after one of them, and have run.
@@ -85,7 +81,7 @@ func (p place) following(key string) []string {
 		return nil
 	}
 	follows := func(string) bool { return false }
-	if p.iterates() {
+	if p.unit.iterates() {
 		from, _ := strconv.Atoi(key)
 		follows = func(other string) bool {
 			index, _ := strconv.Atoi(other)
@@ -100,7 +96,7 @@ func (p place) following(key string) []string {
 // preceding lists the children of a place that one of them comes after, and that have run.
 func (p place) preceding(key string) []string {
 	precedes := func(string) bool { return p.isPost(key) }
-	if b := p.unit.body; b != nil && !p.iterates() && !p.isPost(key) {
+	if b := p.unit.body; b != nil && !p.unit.iterates() && !p.isPost(key) {
 		precedes = b.among(b.leadingTo(b.index[key]))
 	}
 	return p.keysWhere(func(other string, kid *Node) bool { return kid.Role != RolePost && precedes(other) })
@@ -125,51 +121,4 @@ func (b *body) among(slots []bool) func(id string) bool {
 		slot, found := b.index[id]
 		return found && slots[slot]
 	}
-}
-
-// reachedFrom marks the steps that can follow one, whatever the results.
-func (b *body) reachedFrom(start int) []bool { return b.spread(start, b.successors) }
-
-// leadingTo marks the steps that one can follow.
-func (b *body) leadingTo(end int) []bool {
-	predecessors := b.predecessors()
-	return b.spread(end, func(slot int) []int { return predecessors[slot] })
-}
-
-// predecessors lists, for each step, those that it can come straight after.
-func (b *body) predecessors() [][]int {
-	predecessors := make([][]int, len(b.steps))
-	for slot := range b.steps {
-		for _, next := range b.successors(slot) {
-			predecessors[next] = append(predecessors[next], slot)
-		}
-	}
-	return predecessors
-}
-
-func (b *body) spread(start int, neighbours func(slot int) []int) []bool {
-	reached := make([]bool, len(b.steps))
-	for todo := []int{start}; len(todo) > 0; todo = todo[1:] {
-		for _, slot := range neighbours(todo[0]) {
-			if !reached[slot] {
-				reached[slot], todo = true, append(todo, slot)
-			}
-		}
-	}
-	return reached
-}
-
-// successors lists the steps that can come straight after one.
-func (b *body) successors(slot int) (slots []int) {
-	switch b.flow.(type) {
-	case graphFlow:
-		return b.dependents[slot]
-	case serialStepsFlow, iterationsFlow:
-		slots = []int{slot + 1}
-	case serialSetFlow:
-		for _, state := range []spec.State{spec.Succeeded, spec.Warning, spec.Error, spec.Aborted} {
-			slots = append(slots, b.set.Follow(slot, state, b.index))
-		}
-	}
-	return slices.DeleteFunc(slots, func(next int) bool { return next < 0 || next >= len(b.steps) })
 }

@@ -168,7 +168,8 @@ const (
 func (p *Plan) compileJob(u *unit, job *spec.Job) {
 	u.Job, u.job = job.Name, job
 	p.compileWork(u, &job.Task, &job.TaskOptions, job.Stepset)
-	if u.connects || slices.ContainsFunc(job.ParameterSources, func(s spec.Source) bool { return s.Credential != nil || s.SQL != nil }) {
+	usesSecret := func(s spec.Source) bool { return s.Credential != nil || s.SQL != nil }
+	if u.connects || slices.ContainsFunc(job.ParameterSources, usesSecret) {
 		u.ownApplication = cmp.Or(job.EffectiveApplication, job.Application, spec.DefaultApplication)
 	}
 	u.connects = false
@@ -192,17 +193,24 @@ func (p *Plan) compileWork(u *unit, task *spec.Task, options *spec.TaskOptions, 
 	u.Task, u.task, u.taskOptions, u.flow = task.Kind(), task, options, subrequestsFlow{}
 	u.features = featureSuffix(task)
 	u.approves = task.Approval != nil
-	u.connects = task.SQL != nil || (task.PutFile != nil && task.PutFile.FromSQL != nil)
+	u.connects = connectionOf(task) != ""
 	u.checked = options.Target != "" || task.TransferFile != nil
 	u.writesResults = task.Noop == nil && task.Approval == nil
 	if task.TransferFile != nil {
-		u.sender = &unit{Label: Label{Task: u.Task}, id: senderID, task: task, taskOptions: options, features: u.features, passValues: true}
+		u.sender = &unit{
+			Label: Label{Task: u.Task}, id: senderID, task: task, taskOptions: options, features: u.features, passValues: true,
+		}
 	}
 }
 
 // runsTask reports whether its body is one task, once or for each target.
 func (u *unit) runsTask() bool {
 	return u.task != nil || (u.perTarget != nil && u.perTarget.task != nil)
+}
+
+// iterates reports whether its children are iterations.
+func (u *unit) iterates() bool {
+	return u.body != nil && u.body.iteration != nil && u != u.body.iteration
 }
 
 func (u *unit) setBody(b *body) {
@@ -218,7 +226,7 @@ func (u *unit) child(key string) *unit {
 		return u.perTarget
 	case u.body == nil:
 		return nil
-	case u.body.iteration != nil && u != u.body.iteration:
+	case u.iterates():
 		return u.body.iteration
 	}
 	if slot, found := u.body.index[key]; found {

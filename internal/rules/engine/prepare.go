@@ -114,7 +114,8 @@ func (r *Run) locksOf(n *Node) (locks []lock.Lock, err error) {
 	for _, declared := range n.unit.gate.Locks {
 		l, targets := lock.Lock{Limit: max(declared.Limit, 1)}, n.targets()
 		if declared.Type != spec.LockTargetExclusive {
-			if l.Name, err = r.expandPlain(n, declared.Name); err != nil || l.Name == "" {
+			l.Name, err = r.expandPlain(n, declared.Name)
+			if err != nil || l.Name == "" {
 				return nil, reason.InLockName.With(declared.Name, cmp.Or[error](err, reason.Empty.With()))
 			}
 		}
@@ -131,7 +132,8 @@ func (r *Run) locksOf(n *Node) (locks []lock.Lock, err error) {
 		case len(targets) == 0:
 			return nil, reason.LockWithoutTargets.With(declared.Type)
 		}
-		for _, l.Target = range targets {
+		for _, target := range targets {
+			l.Target = target
 			locks = append(locks, l)
 		}
 	}

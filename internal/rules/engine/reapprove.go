@@ -68,7 +68,7 @@ func (r *Run) advanceApprovals(n *Node, order Order) bool {
 		n.enter(PhaseNew)
 		return true
 	case asked+len(pending) > len(n.detail().Approvals):
-		n.edit().Reason = because(reason.NotApprovedAnew.With(pending[0].Path), n.aside()[asked-1].summary())
+		n.edit().Reason = reason.Explain(reason.NotApprovedAnew.With(pending[0].Path), n.aside()[asked-1].Summary())
 		r.end(n, spec.Error)
 		return false
 	case order == OrderNone && r.roomForRequest():

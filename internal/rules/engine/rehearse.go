@@ -25,7 +25,7 @@ type outlook struct {
 
 // refuses reports whether an error refuses the submission. The submitter must be allowed even what may not run.
 func (o outlook) refuses(err error) bool {
-	return err != nil && o.bound && !errors.Is(err, errUnknown) && (o.runs || isDenied(err))
+	return err != nil && o.bound && !errors.Is(err, ErrUnknown) && (o.runs || isDenied(err))
 }
 
 func (r *Run) rehearse() error {

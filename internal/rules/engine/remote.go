@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/server/reason"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -86,12 +85,9 @@ func Login(world World, target *spec.Target, user string) (*wire.Remote, error) 
 	if name == "" {
 		return wire.RemoteOf(target), nil
 	}
-	credential, err := world.Credential(spec.Ref{Kind: spec.Targets, Name: target.Name}, name)
+	credential, err := namedCredential(world, spec.Ref{Kind: spec.Targets, Name: target.Name}, name, user)
 	if err != nil {
 		return nil, err
-	}
-	if credential.User != "" && !access.SameUser(credential.User, user) {
-		return nil, reason.PersonalCredential.With(name)
 	}
 	return wire.RemoteOf(target, credential.Values, credential.ValuesWO), nil
 }

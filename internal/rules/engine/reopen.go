@@ -49,7 +49,8 @@ func (r *Run) reopen(failed *Node, call Call, d Directive) error {
 	}
 	parent := top.parent
 	if r.orderOver(parent) > OrderHold {
-		return wire.Conflictf("%s is %s, so no step of it starts again; resume it, or restart the run once it has ended", parent.name(), parent.State)
+		return wire.Conflictf("%s is %s, so no step of it starts again; resume it, or restart the run once it has ended",
+			parent.name(), parent.State)
 	}
 	if failed.Role == RoleSender {
 		return wire.Conflictf("step %s is the sending end of a transfer; %s the transfer itself", failed.Path, call.Operation)
@@ -59,7 +60,8 @@ func (r *Run) reopen(failed *Node, call Call, d Directive) error {
 	branch := parent.branchOf(top)
 	for _, n := range branch {
 		if n.outcome() == "" {
-			return wire.Conflictf("step %s has answered the failure of %s, and is %s; wait for its end, or cancel it", n.Path, failed.Path, n.State)
+			return wire.Conflictf("step %s has answered the failure of %s, and is %s; wait for its end, or cancel it",
+				n.Path, failed.Path, n.State)
 		} else if doubted := n.firstInDoubt(); doubted != nil {
 			return errInDoubt(doubted, call.Operation)
 		}
@@ -117,7 +119,10 @@ func (n *Node) graphBranchOf(top *Node) []*Node {
 	}
 	include(top, func(int) bool { return true })
 	for _, kid := range n.kids {
-		if before[kid.Slot] && !inBranch[kid.Slot] && (kid.unit.again || !kid.outcome().Passed() || kid.isUndone()) && kid.outcome() != "" {
+		if !before[kid.Slot] || inBranch[kid.Slot] || kid.outcome() == "" {
+			continue
+		}
+		if kid.unit.again || !kid.outcome().Passed() || kid.isUndone() {
 			include(kid, func(slot int) bool { return before[slot] })
 		}
 	}
@@ -141,7 +146,7 @@ func (r *Run) supersede(top *Node) {
 		if pending := n.pendingApprovals(); len(pending) > 0 && len(r.directive(n.Path).Approvals) == 0 {
 			r.direct(n.Path, func(d *Directive) { d.Approvals = pending })
 		}
-		if n.marked(MarkUnbound) && n.State != spec.Succeeded && n.State != spec.Skipped {
+		if n.marked(MarkUnbound) && !countsAsSuccess(n.State) {
 			r.direct(n.Path, func(d *Directive) { d.Release = true })
 		}
 		n.edit().Marks |= MarkSuperseded
@@ -170,7 +175,7 @@ func (r *Run) takeBackSet(parent *Node, branch []*Node) {
 		at.restoreValues(names)
 	}
 	setters := slices.DeleteFunc(slices.Clone(r.nodes), func(n *Node) bool {
-		return len(n.detail().Set) == 0 || n.marked(MarkSuperseded) || n.waits() || n.Phase == PhaseSettling
+		return len(n.detail().Set) == 0 || n.Superseded() || n.waits() || n.Phase == PhaseSettling
 	})
 	slices.SortStableFunc(setters, func(a, b *Node) int { return cmp.Compare(cmp.Or(a.Ended, r.now), cmp.Or(b.Ended, r.now)) })
 	for _, task := range setters {

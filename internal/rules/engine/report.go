@@ -111,7 +111,7 @@ func (r *Run) concludeAttempt(n *Node) bool {
 	order := r.orderOver(n)
 	if sender := n.failedSender(); sender != nil && !n.Verdict.Passed() && order < OrderCancel && !n.InDoubt() {
 		if sender.State.Failed() && (n.marked(MarkKill) || n.Reason == nil) {
-			n.edit().Verdict, n.edit().Reason = sender.State, reason.InSender.With(sender.summary())
+			n.edit().Verdict, n.edit().Reason = sender.State, reason.InSender.With(sender.Summary())
 		}
 	}
 	n.edit().Marks &^= MarkKill

@@ -40,8 +40,7 @@ func NewRestart(chain []*Run, plan *Plan, user string, options wire.Options) (*R
 		p.Chain = append(p.Chain, run.ID())
 		p.Submitters = append(append(p.Submitters, run.Header.User), run.Root().Causers()...)
 	}
-	slices.Sort(p.Submitters)
-	p.Submitters = slices.Compact(p.Submitters)
+	p.Submitters = distinct(p.Submitters)
 	p.carryOver(newest)
 
 	var from []string
@@ -52,8 +51,8 @@ func NewRestart(chain []*Run, plan *Plan, user string, options wire.Options) (*R
 		return nil, wire.Invalidf("only", "cannot be combined with from, which runs all that follows a step")
 	}
 	err := cmp.Or(
-		p.each("skip[%d]", options.Skip, p.skip), p.each("release[%d]", options.Release, p.release),
-		p.each("from%.0d", from, p.from), p.each("only[%d]", options.Only, p.only))
+		p.each("skip", options.Skip, p.skip), p.each("release", options.Release, p.release),
+		p.each("from", from, p.from), p.each("only", options.Only, p.only))
 	if options.Definitions == "current" || len(p.NewValues) > 0 {
 		p.askAnew(p.root.past.approvals(nil))
 	}
@@ -67,15 +66,17 @@ type restartPlanner struct {
 	by   Call
 }
 
-// each applies an option to the trail of each of its paths. location is a format for the path's index.
-func (p *restartPlanner) each(location string, paths []string, apply func(trail []place) error) error {
+// each applies an option to the trail of each of its paths.
+func (p *restartPlanner) each(option string, paths []string, apply func(trail []place) error) error {
 	for i, path := range paths {
 		trail, err := p.root.trail(p.plan, path)
 		if err == nil {
 			err = apply(trail)
 		}
-		if err != nil {
-			return wire.Invalidf(fmt.Sprintf(location, i), "%v", err)
+		if err != nil && option == "from" { // the only one that is not a list
+			return wire.Invalidf(option, "%v", err)
+		} else if err != nil {
+			return wire.Invalidf(fmt.Sprintf("%s[%d]", option, i), "%v", err)
 		}
 	}
 	return nil

@@ -33,7 +33,7 @@ func (r *Run) repeatsLostFiring() bool {
 // whether it did. The process may have run it and forgotten it since, so it must not be given it again.
 func (r *Run) AbortIfRestored(id wire.AttemptID, process string) bool {
 	n, restore := r.claimed(id, process), r.world.Freezes().LastRestore()
-	if n == nil || restore == nil || max(n.Started, n.detail().Since) > At(restore.From) {
+	if n == nil || restore == nil || n.AttemptStarted() > At(restore.From) {
 		return false
 	}
 	return r.Report(process, &wire.Result{AttemptID: id, State: spec.Aborted, Released: true, Why: reason.LostInRestore.With()})

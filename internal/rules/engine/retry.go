@@ -46,7 +46,7 @@ func (n *Node) fileAttempt(now Instant) {
 func (n *Node) retryAt() Instant {
 	for at := n; at != nil; at = at.retriesFrom() {
 		if delay := at.unit.attempts.RetryDelay; delay != "" {
-			return n.detail().Since.add(delay.Or(0))
+			return n.detail().Since.Add(delay.Or(0))
 		}
 	}
 	return n.detail().Since

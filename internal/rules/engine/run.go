@@ -35,6 +35,7 @@ type Run struct {
 
 	lastStoredAt *location // for the next request to share
 
+	// These remember the last answer of targetTypes and of downAgent, which each task of a large job asks for.
 	lastTypes struct {
 		of    *Node
 		types []string
@@ -49,7 +50,7 @@ type Run struct {
 	todo []*Node // to advance before the present event is done with
 }
 
-// NewRun makes a run with no requests yet: Submit or Load gives it those.
+// NewRun makes a run with no requests yet: Admit or Load gives it those.
 // For a restart, chain holds the earlier runs, oldest first.
 func NewRun(header *Header, plan *Plan, world World, chain []*Run) *Run {
 	r := &Run{Header: header, plan: plan, world: world, byID: map[int64]*Node{}}

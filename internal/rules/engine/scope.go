@@ -53,7 +53,7 @@ func (s *scope) reveal(sealed string) string {
 // noteUnknown fails the expansion if what it has read is not known yet. That outweighs any other failure.
 func (s *scope) noteUnknown(unknown bool) {
 	if unknown {
-		s.err = errUnknown
+		s.err = ErrUnknown
 	}
 }
 
@@ -97,7 +97,7 @@ func (s *scope) builtIn(name string) spec.Value {
 	case "job_target_types":
 		return spec.List(r.targetTypes(n))
 	case "job_input_list":
-		s.noteUnknown(n.foreseen() || isUnknownList(r.input(n)))
+		s.noteUnknown(n.IsForeseen() || isUnknownList(r.input(n)))
 		return spec.List(r.input(n))
 	case "job_iterate_index", "job_iterate_param", "job_iterate_value":
 		return spec.Text(s.iteration(name))
@@ -108,7 +108,7 @@ func (s *scope) builtIn(name string) spec.Value {
 	case "job_owner":
 		return spec.Text(h.User)
 	case "job_id", "job_execution_id", "job_step_id":
-		s.noteUnknown(n.foreseen())
+		s.noteUnknown(n.IsForeseen())
 		return spec.Text(strconv.FormatInt(r.idNamed(name, n), 10))
 	case "job_trigger":
 		return spec.Text(h.Trigger)
@@ -144,7 +144,7 @@ func (s *scope) iteration(name string) string {
 	for at != nil && at.Role != RoleIteration && at.Role != RoleTarget {
 		at = at.parent
 	}
-	s.noteUnknown(at != nil && at.Role == RoleIteration && at.foreseen())
+	s.noteUnknown(at != nil && at.Role == RoleIteration && at.IsForeseen())
 	switch {
 	case at == nil:
 		return ""

@@ -51,8 +51,7 @@ func (s *scope) secrets(wholeLists bool) []string {
 			break
 		}
 	}
-	slices.Sort(texts)
-	return slices.Compact(texts)
+	return distinct(texts)
 }
 
 func itemsAt(list []string, indexes []int) (items []string) {

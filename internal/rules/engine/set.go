@@ -53,7 +53,7 @@ func (r *Run) checkSet(task *Node, set Values) error {
 			if s.parameter.ReadOnly {
 				return reason.SetReadOnly.With(name)
 			}
-			if err := r.assign(task, &Node{}, s.parameter, setValue(s.parameter, set[name]), false); err != nil {
+			if err := r.assign(task, &Node{}, s.parameter, valueOfLines(s.parameter, set[name]), false); err != nil {
 				return reason.InSet.With(name, err)
 			}
 		}
@@ -66,7 +66,7 @@ func (r *Run) checkSet(task *Node, set Values) error {
 func (r *Run) setLines(task *Node, result *wire.Result) (Values, error) {
 	values, secretNames := Values{}, task.secretNames()
 	for name, lines := range result.Set {
-		values[name] = (Value{Value: spec.List(lines)})
+		values[name] = Value{Value: spec.List(lines)}
 		if slices.Contains(secretNames, name) {
 			values[name] = r.sealed(values[name])
 		}
@@ -109,7 +109,7 @@ func applySetWhere(task *Node, wanted func(holder *Node, name string) bool) {
 		found, _ := settings(task, name)
 		for _, s := range found {
 			if wanted(s.holder, name) {
-				s.holder.setValue(name, setValue(s.parameter, lines))
+				s.holder.setValue(name, valueOfLines(s.parameter, lines))
 			}
 		}
 	}
@@ -141,7 +141,8 @@ func (n *Node) restoreValues(names map[string]bool) {
 	}
 }
 
-func setValue(p *spec.Parameter, lines Value) Value {
+// valueOfLines is what set.NAME lines give a parameter: all of them for a list, and else the last.
+func valueOfLines(p *spec.Parameter, lines Value) Value {
 	lines.IsList, lines.Given = p.IsList(), true
 	if !p.IsList() && len(lines.List) > 0 {
 		lines.Value = spec.Text(lines.List[len(lines.List)-1])

@@ -66,7 +66,7 @@ func (r *Run) stateOfPhase(n *Node) (state spec.State, why *reason.Reason, queue
 		why, queue = r.awaited(n)
 		return spec.Blocked, why, queue
 	case PhaseUndecided:
-		return spec.Blocked, errUnknown, ""
+		return spec.Blocked, ErrUnknown, ""
 	case PhaseRetrying:
 		return spec.Waiting, reason.RetriesAt.With(n.retryAt().Time()), ""
 	case PhaseQueued:

@@ -18,13 +18,8 @@ func (r *Run) Admit(query func(Ask) ([][2]string, error)) error {
 		return err
 	}
 	root, err := r.makeRoot()
-	for done := root.unit.gate == nil; !done && err == nil; {
-		if done, err = r.evaluate(root, ""); !done && err == nil {
-			ask := r.Changes.Asks[0]
-			rows, failure := query(ask)
-			r.Changes.Asks = nil
-			err = r.takeAnswer(root, ask, rows, failure)
-		}
+	if err == nil && root.unit.gate != nil {
+		err = r.evaluateAtSubmission(root, query)
 	}
 	if err == nil {
 		err = r.checkSubmittedExtent()
@@ -34,6 +29,22 @@ func (r *Run) Admit(query func(Ask) ([][2]string, error)) error {
 	}
 	root.enter(PhaseNew)
 	return refusal(err)
+}
+
+// evaluateAtSubmission answers each SQL source as the root asks it.
+func (r *Run) evaluateAtSubmission(root *Node, query func(Ask) ([][2]string, error)) error {
+	for {
+		done, err := r.evaluate(root, "")
+		if done || err != nil {
+			return err
+		}
+		ask := r.Changes.Asks[0]
+		r.Changes.Asks = nil
+		rows, failure := query(ask)
+		if err := r.takeAnswer(root, ask, rows, failure); err != nil {
+			return err
+		}
+	}
 }
 
 func (r *Run) makeRoot() (*Node, error) {

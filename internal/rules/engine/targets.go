@@ -120,7 +120,8 @@ func (n *Node) clearTargets(barred map[string]bool, literals []string) {
 	}
 	allow(literals...)
 	for at := n; at != nil && len(barred) > 0; at = at.parent {
-		if allow(at.detail().Targets...); at.unit.options == nil {
+		allow(at.detail().Targets...)
+		if at.unit.options == nil {
 			continue
 		}
 		for _, p := range at.unit.options.Parameters {

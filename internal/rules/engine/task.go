@@ -13,7 +13,7 @@ func (r *Run) beginAttempt(n *Node) bool {
 		return false
 	}
 	task := n.unit.task
-	if task.Approval != nil || (task.Wait != nil && task.Wait.File == "") {
+	if needsNoAgent(task) {
 		return r.beginWait(n)
 	}
 	agent, target, err := r.route(n)
@@ -31,6 +31,22 @@ func (r *Run) beginAttempt(n *Node) bool {
 	}
 	n.enter(PhaseQueued)
 	return true
+}
+
+// needsNoAgent is true of an approval, and of a wait for another run.
+func needsNoAgent(task *spec.Task) bool {
+	return task.Approval != nil || task.Wait != nil && task.Wait.File == ""
+}
+
+// connectionOf names the database that a task uses, or is empty.
+func connectionOf(task *spec.Task) string {
+	switch {
+	case task.SQL != nil:
+		return task.SQL.Connection
+	case task.PutFile != nil && task.PutFile.FromSQL != nil:
+		return task.PutFile.FromSQL.Connection
+	}
+	return ""
 }
 
 func (n *Node) pool() string {

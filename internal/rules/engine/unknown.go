@@ -14,8 +14,8 @@ import (
 // such a one on like any other, and a request that needs to read it stays undecided. A run that is
 // stored never has one.
 
-// errUnknown is the failure to read a value or a list that is unknown.
-var errUnknown = reason.NotKnownYet.With()
+// ErrUnknown is the failure to read a value or a list that is unknown. A World that only looks ahead gives it for a secret.
+var ErrUnknown = reason.NotKnownYet.With()
 
 // unknownList stands for a list that is not known. No real item is invalid UTF-8.
 var unknownList = []string{"\xff"}
@@ -72,6 +72,15 @@ func (n *Node) blur(p *spec.Parameter) {
 	n.putValue(p.Name, Value{Value: spec.Value{IsList: p.IsList()}, Secret: had.Secret, Given: had.Given, Unknown: true})
 }
 
+// unknownValues stands for what a credential source would give.
+func unknownValues(keys map[string]string) Values {
+	values := Values{}
+	for name := range keys {
+		values[name] = Value{Unknown: true}
+	}
+	return values
+}
+
 // AssumeAnswer answers a SQL source with unknown values.
 func (r *Run) AssumeAnswer(ask Ask) {
 	n := r.byID[ask.Request]
@@ -90,7 +99,7 @@ func (r *Run) AssumeAnswer(ask Ask) {
 
 // waitsForUnknown leaves a request undecided if an error comes of an unknown value.
 func (r *Run) waitsForUnknown(n *Node, err error) bool {
-	if !errors.Is(err, errUnknown) {
+	if !errors.Is(err, ErrUnknown) {
 		return false
 	}
 	n.enter(PhaseUndecided)

@@ -18,7 +18,7 @@ func Upcoming(h *Header, plan *Plan, root *Record, made []outline.Node, path str
 	directives := root.Directives(h)
 	var visit func(n *Node)
 	visit = func(n *Node) {
-		if n.foreseen() && (path == "" || strings.HasPrefix(n.Path+"/", path+"/")) {
+		if n.IsForeseen() && (path == "" || strings.HasPrefix(n.Path+"/", path+"/")) {
 			if len(steps) < limit {
 				steps = append(steps, upcoming(n, directives[n.Path]))
 			} else {
@@ -105,26 +105,4 @@ func (r *Run) kidsInFlowOrder(n *Node) (kids []*Node) {
 		slices.SortStableFunc(kids, func(a, b *Node) int { return cmp.Or(cmp.Compare(a.Role, b.Role), rank[a.Slot]-rank[b.Slot]) })
 	}
 	return kids
-}
-
-// flowRanks numbers the steps so that each comes after all that it can follow, and otherwise as it is defined.
-func (b *body) flowRanks() []int {
-	predecessors := b.predecessors()
-	ranks, next := make([]int, len(b.steps)), 0
-	var place func(slot int)
-	place = func(slot int) {
-		if ranks[slot] != 0 {
-			return
-		}
-		ranks[slot] = -1
-		for _, before := range predecessors[slot] {
-			place(before)
-		}
-		next++
-		ranks[slot] = next
-	}
-	for slot := range b.steps {
-		place(slot)
-	}
-	return ranks
 }

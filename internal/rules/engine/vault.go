@@ -107,11 +107,6 @@ func pathsOf(references []vaultReference) (paths []string) {
 	return distinct(paths)
 }
 
-func distinct(texts []string) []string {
-	slices.Sort(texts)
-	return slices.Compact(texts)
-}
-
 // fillWithVault fills an assignment. If that needs secrets which have not been read, it is left deferred.
 func (r *Run) fillWithVault(a *wire.Assignment, n *Node, agentRoot string, secrets VaultSecrets) error {
 	world := &vaultWorld{World: r.world, secrets: secrets}

@@ -22,7 +22,7 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 		Trigger: h.Trigger, ScheduledTime: cmp.Or(h.ScheduledTime, h.Due).Time(), BusinessDate: h.BusinessDate, SubmittedBy: h.User,
 		CreatedAt: r.Created.Time(), StartedAt: r.Started.Time(), EndedAt: r.Ended.Time(),
 	}
-	request.Superseded, request.InDoubt, request.Failing = r.marked(MarkSuperseded), r.InDoubt(), r.Failing()
+	request.Superseded, request.InDoubt, request.Failing = r.Superseded(), r.InDoubt(), r.Failing()
 	request.SetReason(r.Reason)
 	request.Needs = r.shownNeeds()
 	for _, a := range detail.Attempts {
@@ -40,7 +40,7 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 	}
 	if r.Parent == 0 {
 		request.Name = h.Name
-		causers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.CausedBy, detail.Causers))))
+		causers := distinct(slices.Concat(h.CausedBy, detail.Causers))
 		request.CausedBy = slices.DeleteFunc(causers, func(user string) bool { return user == h.User })
 	}
 	return request
@@ -48,7 +48,7 @@ func (r *Record) Request(run int64, h *Header, input []string) wire.Request {
 
 // Request is a request of the run as the API shows it. A step whose turn has not come is in WAIT, and has no id.
 func (r *Run) Request(n *Node) wire.Request {
-	if !n.foreseen() {
+	if !n.IsForeseen() {
 		return n.Request(r.ID(), r.Header, r.input(n))
 	}
 	d, why := r.directive(n.Path), reason.TurnToCome.With()
@@ -62,6 +62,17 @@ func (r *Run) Request(n *Node) wire.Request {
 	request.ParentID = n.Parent
 	return request
 }
+
+// Late reports whether a request has not ended, and is overdue or is late to start.
+func (r *Record) Late() bool {
+	return !r.State.Ended() && (r.marked(MarkOverdue|MarkTargetLate) || r.marked(MarkLate) && r.Started == 0)
+}
+
+// IsIteration reports whether a request is one pass through its parent's stepset.
+func (r *Record) IsIteration() bool { return r.Role == RoleIteration }
+
+// IsForTarget reports whether a request is the work of an `each` job on one target.
+func (r *Record) IsForTarget() bool { return r.Role == RoleTarget }
 
 // Superseded reports whether a retry or a skip has had a request, or one above it, make way for another.
 func (r *Record) Superseded() bool { return r.marked(MarkSuperseded) }
@@ -89,19 +100,11 @@ func (r *Record) Rivals() []int64 { return r.detail().Rivals }
 // AwaitsLock reports whether a request is in line for its locks.
 func (r *Record) AwaitsLock() bool { return r.Phase == PhaseLocks }
 
-// summary says in a few words why a request ended as it did.
-func (r *Record) summary() *reason.Reason {
+// Summary says in a few words why a request ended as it did.
+func (r *Record) Summary() *reason.Reason {
 	why := r.Reason
 	if why == nil && r.ExitCode != nil {
 		why = reason.ExitCode.With(*r.ExitCode)
 	}
-	return because(why, cmp.Or(r.detail().Remark, reason.Text(r.Message)))
-}
-
-// because joins a reason and what explains it. Either may be nil.
-func because(what, why *reason.Reason) *reason.Reason {
-	if what == nil || why == nil {
-		return cmp.Or(what, why)
-	}
-	return reason.Because.With(what, why)
+	return reason.Explain(why, cmp.Or(r.detail().Remark, reason.Text(r.Message)))
 }

@@ -16,7 +16,7 @@ func (r *Run) beginWait(n *Node) bool {
 	if approval := n.unit.task.Approval; approval != nil {
 		n.editDetail().Awaits = AwaitedApproval{Role: approval.Role, Barred: r.Root().Causers()}
 		n.edit().Message = r.expandMasked(n, approval.Prompt)
-		why := because(reason.NeedsApproval.With(approval.Role), reason.Text(n.Message))
+		why := reason.Explain(reason.NeedsApproval.With(approval.Role), reason.Text(n.Message))
 		r.Changes.Events = append(r.Changes.Events, Event{Type: "approval", Request: n.ID, Path: n.Path, Reason: why})
 	}
 	return true

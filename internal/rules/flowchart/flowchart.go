@@ -49,6 +49,9 @@ const (
 	Always    Condition = "always"
 )
 
+// conditionOf has the whens of a graph that are not OnSuccess.
+var conditionOf = map[string]Condition{spec.AnyFailed: OnFailure, spec.AllDone: Always}
+
 // Of lays out a job set or a stepset. For anything else, or over MaxSteps, it returns nil.
 func Of(definition spec.Definition) *Chart {
 	chart := &Chart{}
@@ -99,7 +102,7 @@ func (c *Chart) addJobSet(set *spec.JobSet) {
 	case spec.Graph:
 		for to, step := range set.Steps {
 			for _, id := range step.After {
-				c.link(c.index(id), to, map[string]Condition{spec.AnyFailed: OnFailure, spec.AllDone: Always}[step.When])
+				c.link(c.index(id), to, conditionOf[step.When])
 			}
 		}
 	}
@@ -134,5 +137,6 @@ func (c *Chart) addStepset(set *spec.Stepset) {
 
 // goesOnPast reports whether a serial stepset goes on after a step has ended ERROR.
 func goesOnPast(set *spec.Stepset, id string) bool {
-	return set.ContinueOnFailure || set.StatusFrom != "" || slices.ContainsFunc(set.Steps, func(step spec.StepsetStep) bool { return step.FailureOf == id })
+	answers := func(step spec.StepsetStep) bool { return step.FailureOf == id }
+	return set.ContinueOnFailure || set.StatusFrom != "" || slices.ContainsFunc(set.Steps, answers)
 }

@@ -58,14 +58,16 @@ func (c *Chart) layOut() {
 	assignRows(cells)
 
 	for i, placed := range cells {
-		if c.cover(placed.corner()); i < len(c.Boxes) {
+		c.cover(placed.corner())
+		if i < len(c.Boxes) {
 			c.Boxes[i].Point = placed.corner()
 		}
 	}
 	for i, route := range routes {
 		for hop := range len(route) - 1 {
 			from, to := route[hop].corner(), route[hop+1].corner()
-			c.Arrows[i].Route = append(c.Arrows[i].Route, Point{from.X + BoxWidth, from.Y + BoxHeight/2}, Point{to.X, to.Y + BoxHeight/2})
+			leaves, enters := Point{from.X + BoxWidth, from.Y + BoxHeight/2}, Point{to.X, to.Y + BoxHeight/2}
+			c.Arrows[i].Route = append(c.Arrows[i].Route, leaves, enters)
 		}
 	}
 }

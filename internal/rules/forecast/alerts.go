@@ -34,26 +34,26 @@ func (f *Forecast) Alerts() (alerts []Alert, next engine.Instant) {
 				next = t.Deadline
 			}
 			switch {
-			case !t.AtRisk || t.WouldBeSkipped() || between(t.Deadline, now) > stale:
+			case !t.AtRisk || t.WouldBeSkipped() || now.Sub(t.Deadline) > stale:
 			case f.HasMissed(t):
 				alerts = append(alerts, Alert{t, wire.DeadlineMissed})
-			case r.stored != nil && !r.stored.Header.Ordered || between(now, t.Deadline) <= warnAhead:
+			case r.stored != nil && !r.stored.Header.Ordered || t.Deadline.Sub(now) <= warnAhead:
 				alerts = append(alerts, Alert{t, wire.AtRisk})
 			}
 		}
 	}
-	return f.withoutDoubtful(alerts), next
+	return f.withoutUncertain(alerts), next
 }
 
-// withoutDoubtful holds back the warning for a step that, on one night in ten, would still end with time to spare.
-// The doubt shrinks as the steps before it end.
-func (f *Forecast) withoutDoubtful(alerts []Alert) []Alert {
+// withoutUncertain holds back the warning for a step that, on one night in ten, would still end with time to spare.
+// That becomes clear as the steps before it end.
+func (f *Forecast) withoutUncertain(alerts []Alert) []Alert {
 	mayRecover := func(a Alert) bool { return a.Event == wire.AtRisk && a.EndsWell() }
 	if !slices.ContainsFunc(alerts, mayRecover) || f.AddLateEnds() != nil {
 		return alerts
 	}
 	return slices.DeleteFunc(alerts, func(a Alert) bool {
-		return mayRecover(a) && a.earlyEnd != 0 && between(a.earlyEnd, a.Deadline) > comfortable
+		return mayRecover(a) && a.earlyEnd != 0 && a.Deadline.Sub(a.earlyEnd) > comfortable
 	})
 }
 

@@ -34,10 +34,11 @@ func (f *Forecast) startCause(t step) step {
 	}
 	// The scheduler does not record what let a task start, so it is told by the clock.
 	isEarlier := func(other step) bool { return other.node.Started < real.Started }
-	if own := f.realTaskEndingBy(real.Started, func(other step) bool { return other.run == t.run && isEarlier(other) }); own.run != nil {
+	own := f.realTaskEndingBy(real.Started, func(other step) bool { return other.run == t.run && isEarlier(other) })
+	if own.run != nil {
 		return own
 	}
-	waited := between(real.Created, real.Started) > handOver || real.Detail != nil && len(real.Detail.Needs) > 0
+	waited := real.Started.Sub(real.Created) > handOver || real.Detail != nil && len(real.Detail.Needs) > 0
 	return f.realTaskEndingBy(real.Started, func(other step) bool { return waited && isEarlier(other) })
 }
 
@@ -57,7 +58,7 @@ func (f *Forecast) realTaskEndingBy(at engine.Instant, test func(step) bool) ste
 	const mostTried = 200
 	end, _ := slices.BinarySearchFunc(f.realEnds, at+1, func(t step, at engine.Instant) int { return cmp.Compare(t.node.Ended, at) })
 	for _, t := range slices.Backward(f.realEnds[max(end-mostTried, 0):end]) {
-		if between(t.node.Ended, at) > handOver {
+		if at.Sub(t.node.Ended) > handOver {
 			break
 		}
 		if test(t) {
@@ -133,12 +134,12 @@ func (f *Forecast) culpritOf(t step) (c culprit) {
 	return c
 }
 
-func (t step) length() time.Duration { return between(t.started(), t.node.Ended) }
+func (t step) length() time.Duration { return t.node.Ended.Sub(t.started()) }
 
 // realLength is how long a task has really run.
 func (f *Forecast) realLength(t step) time.Duration {
 	if real := t.real(); real != nil && real.Started != 0 {
-		return between(real.Started, cmp.Or(real.Ended, engine.At(f.Now)))
+		return cmp.Or(real.Ended, engine.At(f.Now)).Sub(real.Started)
 	}
 	return 0
 }
@@ -164,7 +165,7 @@ func (f *Forecast) Risk(t *Step, reader Reader) (why *reason.Reason, blame strin
 	if t.hasEnded() {
 		code = reason.EndedLate
 	}
-	late := code.With(t.Name(), t.clock(t.End), Length(between(t.Deadline, t.End)))
+	late := code.With(t.Name(), t.clock(t.End), Length(t.End.Sub(t.Deadline)))
 	c := f.culpritOf(t.step)
 	blamed := cmp.Or(c.overrun, c.longest)
 	switch {

@@ -22,11 +22,11 @@ type Estate struct {
 	needs    []need.Subject // all that any definition names, with no date
 	dated    map[spec.Ref]bool
 
-	providers map[spec.Ref][]*trigger // those whose runs have a definition somewhere in them
-	followers map[spec.Ref][]*trigger // those that fire after a run of it
-	unseen    map[spec.Ref]bool
-	murky     map[spec.Ref]bool       // the roots with a job set, a stepset or a calendar in them that is unseen
-	roots     map[spec.Ref][]spec.Ref // what each job set or job runs, itself included
+	providers    map[spec.Ref][]*trigger // those whose runs have a definition somewhere in them
+	followers    map[spec.Ref][]*trigger // those that fire after a run of it
+	unseen       map[spec.Ref]bool
+	partlyUnseen map[spec.Ref]bool       // the roots with a job set, a stepset or a calendar in them that is unseen
+	roots        map[spec.Ref][]spec.Ref // what each job set or job runs, itself included
 }
 
 type trigger struct {
@@ -50,7 +50,7 @@ func NewEstate(defs spec.Resolver, live map[spec.Ref]spec.Definition, gaps *Gaps
 	unseen := gaps.Unseen
 	e := &Estate{
 		defs: defs, plan: engine.NewPlan(defs), pools: map[string]int{}, dated: map[spec.Ref]bool{}, unseen: unseen,
-		checked: gaps.Opaque, murky: map[spec.Ref]bool{},
+		checked: gaps.Opaque, partlyUnseen: map[spec.Ref]bool{},
 		providers: map[spec.Ref][]*trigger{}, followers: map[spec.Ref][]*trigger{}, roots: map[spec.Ref][]spec.Ref{},
 	}
 	needed := map[need.Subject]bool{}
@@ -112,9 +112,9 @@ func (e *Estate) linkTriggers() {
 		t.days, t.refusal = calendars[t.Calendar], refusals[root]
 		for _, ref := range e.roots[root] {
 			e.providers[ref] = append(e.providers[ref], t)
-			e.murky[root] = e.murky[root] || e.unseen[ref] && ref.Kind != spec.Jobs
+			e.partlyUnseen[root] = e.partlyUnseen[root] || e.unseen[ref] && ref.Kind != spec.Jobs
 			if flow, isFlow := e.defs.Lookup(ref.Kind, ref.Name).(spec.Flow); isFlow {
-				e.murky[root] = e.murky[root] || e.unseen[spec.Ref{Kind: spec.Calendars, Name: flow.Options().Calendar}]
+				e.partlyUnseen[root] = e.partlyUnseen[root] || e.unseen[spec.Ref{Kind: spec.Calendars, Name: flow.Options().Calendar}]
 			}
 		}
 		if t.After != nil {

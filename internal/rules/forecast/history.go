@@ -122,9 +122,9 @@ func Timings(records []*engine.Record) (timings []Timing) {
 		if r.Started == 0 || !r.State.Passed() || r.State == spec.Skipped || r.ReusedFrom != 0 || r.Role == engine.RoleSubrequest {
 			continue
 		}
-		took := between(r.Started, r.Ended)
+		took := r.Ended.Sub(r.Started)
 		if at := postCreated[r.ID]; at != 0 && r.Task != "" {
-			took = between(r.Started, at)
+			took = at.Sub(r.Started)
 		}
 		path := places[r.ID].historyPath
 		i, seen := index[path]
@@ -148,7 +148,8 @@ func AddRun(d *wire.Durations, index map[string]int, run wire.PastRun, timings [
 		i, seen := index[timing.Path]
 		if !seen {
 			i, index[timing.Path] = len(d.Steps), len(d.Steps)
-			d.Steps = append(d.Steps, wire.StepDurations{Path: timing.Path, Job: timing.Job, Millis: slices.Repeat([]int64{-1}, len(d.Runs))})
+			none := slices.Repeat([]int64{-1}, len(d.Runs))
+			d.Steps = append(d.Steps, wire.StepDurations{Path: timing.Path, Job: timing.Job, Millis: none})
 		}
 		if d.Steps[i].Job == timing.Job { // else the step has been given another job since
 			d.Steps[i].Millis[len(d.Runs)-1] = timing.Took.Milliseconds()

@@ -14,7 +14,7 @@ type needs struct {
 	executions map[need.Subject][]step // by whole subject, in order
 	waiters    map[need.Subject][]step
 	all        []step
-	doubtful   []step // to be looked at
+	toCheck    []step // the waiters whose needs may have been met
 	byHand     map[need.Subject]bool
 }
 
@@ -60,7 +60,7 @@ func (s *simulation) hasRun(ref spec.Ref, date schedule.Date) bool {
 }
 
 func (s *simulation) awaitNeeds(waiter step) {
-	s.needs.doubtful = append(s.needs.doubtful, waiter)
+	s.needs.toCheck = append(s.needs.toCheck, waiter)
 	note := waiter.note(waiter.node)
 	if note.awaiting == waiter.node.Phase {
 		return
@@ -90,20 +90,20 @@ func (s *simulation) wakeWaiters(r *run, n *engine.Node) {
 	for at := n; at != nil; at = at.Above() {
 		if !at.IsPartOfJob() {
 			subject := need.Subject{Ref: at.Definition(), Step: pathFrom(at, n), BusinessDate: r.Header.BusinessDate}
-			s.needs.doubtful = append(s.needs.doubtful, s.needs.waiters[subject]...)
+			s.needs.toCheck = append(s.needs.toCheck, s.needs.waiters[subject]...)
 		}
 	}
 }
 
 func (s *simulation) wakeAllWaiters() {
 	s.needs.all = slices.DeleteFunc(s.needs.all, func(waiter step) bool { return len(waiter.node.Unmet()) == 0 })
-	s.needs.doubtful = append(s.needs.doubtful, s.needs.all...)
+	s.needs.toCheck = append(s.needs.toCheck, s.needs.all...)
 }
 
 func (s *simulation) meetNeeds() {
-	doubtful := s.needs.doubtful
-	s.needs.doubtful = nil
-	for _, waiter := range doubtful {
+	toCheck := s.needs.toCheck
+	s.needs.toCheck = nil
+	for _, waiter := range toCheck {
 		var met map[need.Subject]need.Execution
 		for _, needed := range waiter.node.Unmet() {
 			execution, isMet := s.meets(waiter, needed)

@@ -35,7 +35,7 @@ func (f *Forecast) findObstacle(t step) *Obstacle {
 	n := t.node
 	for at := n; at != nil && !n.State.Ended(); at = at.Above() {
 		if at.Order == engine.OrderHold {
-			return &Obstacle{step{t.run, at}, because(reason.IsOnHold.With(), at.Reason)}
+			return &Obstacle{step{t.run, at}, reason.Explain(reason.IsOnHold.With(), at.Reason)}
 		}
 	}
 	if cause := engine.Causes(n)[0]; cause != n {
@@ -45,7 +45,7 @@ func (f *Forecast) findObstacle(t step) *Obstacle {
 	case t.hasEnded():
 		return &Obstacle{t, reason.HasEndedAs.With(n.State)}
 	case n.State.Ended():
-		return &Obstacle{t, because(reason.EndsAs.With(n.State), n.Reason)}
+		return &Obstacle{t, reason.Explain(reason.EndsAs.With(n.State), n.Reason)}
 	case len(unmet) > 0:
 		return f.needObstacle(t, unmet[0])
 	case n.AwaitsLock():
@@ -111,13 +111,6 @@ func isBelow(n, above *engine.Node) bool {
 		n = n.Above()
 	}
 	return n != nil
-}
-
-func because(what, why *reason.Reason) *reason.Reason {
-	if why == nil {
-		return what
-	}
-	return reason.Because.With(what, why)
 }
 
 // Gist says in a few words why a request is stuck, with no date.

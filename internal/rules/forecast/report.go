@@ -59,7 +59,7 @@ func (f *Forecast) deadlineOf(r *Run, t *Step, reader Reader) (wire.ReportDeadli
 	}
 	deadline := wire.ReportDeadline{Step: t.Name(), RunID: r.StoredID(), Deadline: t.Deadline.Time(), Met: !t.AtRisk}
 	if endedWell {
-		deadline.EndedAt, deadline.Slack = t.End.Time(), new(int64(between(t.End, t.Deadline).Round(time.Second).Seconds()))
+		deadline.EndedAt, deadline.Slack = t.End.Time(), new(int64(t.Deadline.Sub(t.End).Round(time.Second).Seconds()))
 	}
 	if t.AtRisk {
 		why, _ := f.Risk(t, reader)
@@ -92,14 +92,9 @@ func (r *Run) failures() (failures []wire.ReportFailure) {
 		for at := n; at != nil; at = at.Above() {
 			explained[at] = true
 		}
-		cause := engine.Causes(n)[0]
-		why := cause.Reason
-		if why == nil && cause.ExitCode != nil {
-			why = reason.ExitCode.With(*cause.ExitCode)
-		}
+		why := cmp.Or(engine.Causes(n)[0].Summary(), reason.HasEndedAs.With(n.State))
 		failures = append(failures, wire.ReportFailure{
-			Step: step{r.run, n}.Name(), RunID: r.stored.ID(), State: n.State, EndedAt: n.Ended.Time(),
-			Reason: because(cmp.Or(why, reason.HasEndedAs.With(n.State)), reason.Text(cause.Message)).Error(),
+			Step: step{r.run, n}.Name(), RunID: r.stored.ID(), State: n.State, EndedAt: n.Ended.Time(), Reason: why.Error(),
 		})
 	}
 	slices.Reverse(failures)

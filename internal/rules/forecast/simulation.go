@@ -254,7 +254,7 @@ func (s *simulation) add(played *engine.Run) *run {
 	r := &run{Run: played, category: s.category(played.Header.Runnable.Ref())}
 	r.date, _ = schedule.ParseDate(played.Header.BusinessDate)
 	r.days, r.zone = played.Calendar()
-	r.opaque = s.murky[played.Header.Runnable.Ref()]
+	r.opaque = s.partlyUnseen[played.Header.Runnable.Ref()]
 	s.runs, s.byID[r.ID()] = append(s.runs, r), r
 	if r.date <= s.date && (!r.Root().State.Ended() || len(r.Changes.Nodes) > 0) {
 		s.unfinished++
@@ -271,7 +271,7 @@ func (s *simulation) touch(r *run) {
 
 // settle passes changes between the runs, the lock table and those who wait for needs, until none has more to say.
 func (s *simulation) settle() {
-	for len(s.changed) > 0 || len(s.needs.doubtful) > 0 {
+	for len(s.changed) > 0 || len(s.needs.toCheck) > 0 {
 		for i := 0; i < len(s.changed); i++ { //nolint:intrange // the list grows meanwhile
 			s.changed[i].changed = false
 			s.takeChanges(s.changed[i])
@@ -309,7 +309,7 @@ func (s *simulation) takeChanges(r *run) {
 	for _, n := range changes.Once {
 		r.DecideOnce(n, s.executionsOf(need.Subject{Ref: n.Definition(), BusinessDate: r.Header.BusinessDate}))
 	}
-	s.needs.doubtful, r.watchers = append(s.needs.doubtful, r.watchers...), nil
+	s.needs.toCheck, r.watchers = append(s.needs.toCheck, r.watchers...), nil
 
 	if len(r.Changes.Nodes) > 0 {
 		s.touch(r)

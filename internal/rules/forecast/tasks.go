@@ -26,7 +26,7 @@ func (s *simulation) startTask(t step) {
 		started = max(now, t.Times(n).NotBefore)
 		note.started = started
 	}
-	elapsed := between(started, now)
+	elapsed := now.Sub(started)
 	length := s.durationOf(t, started, elapsed)
 	if length < elapsed {
 		length = elapsed + max(elapsed/overrunShare, time.Second)
@@ -38,7 +38,7 @@ func (s *simulation) startTask(t step) {
 	if s.named(t, s.WhatIf.Fail) {
 		verdict = spec.Error
 	}
-	s.schedule(&event{at: after(started, length), step: t, attempt: n.Attempt, verdict: verdict}, t.date)
+	s.schedule(&event{at: started.Add(length), step: t, attempt: n.Attempt, verdict: verdict}, t.date)
 }
 
 // overrunShare says how much longer a task takes that has outlasted all its history: a tenth of its time so far.
@@ -107,7 +107,7 @@ func (t step) shareOf(above *engine.Node, whole time.Duration, started engine.In
 			note.anchor = above.Started
 		}
 	}
-	return max(whole-between(note.anchor, started), 0)
+	return max(whole-started.Sub(note.anchor), 0)
 }
 
 // guess marks a request, and those above it short of one whose duration is given.
@@ -162,10 +162,4 @@ func joinPath(above, below string) string {
 		return above + below
 	}
 	return above + "/" + below
-}
-
-func between(from, to engine.Instant) time.Duration { return time.Duration(to-from) * time.Microsecond }
-
-func after(from engine.Instant, length time.Duration) engine.Instant {
-	return from + engine.Instant(length.Microseconds())
 }

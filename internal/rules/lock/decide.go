@@ -42,17 +42,18 @@ func (t *Table) waiting(e *entry) bool { return t.entries[e.Request] == e && !e.
 
 func (t *Table) grant() []Verdict {
 	var verdicts []Verdict
-	for len(t.stirred) > 0 {
-		stirred := t.stirred
-		t.stirred = nil
-		slices.SortFunc(stirred, byArrival)
-		for _, e := range slices.Compact(stirred) {
+	for len(t.candidates) > 0 {
+		candidates := t.candidates
+		t.candidates = nil
+		slices.SortFunc(candidates, byArrival)
+		for _, e := range slices.Compact(candidates) {
 			if !t.waiting(e) || e.Paused {
 				continue
 			}
 			if lock, tooLarge := t.oversized(e); tooLarge {
 				t.leave(e)
-				verdicts = append(verdicts, Verdict{Request: e.Request, Run: e.Run, Outcome: Oversized, Arrival: e.Arrival, Lock: lock})
+				verdict := Verdict{Request: e.Request, Run: e.Run, Outcome: Oversized, Arrival: e.Arrival, Lock: lock}
+				verdicts = append(verdicts, verdict)
 			} else if _, rivals := t.obstacle(e); rivals == nil {
 				t.leave(e)
 				e.Held = true

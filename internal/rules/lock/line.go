@@ -66,7 +66,8 @@ func (t *Table) tidy(l *line) {
 	if len(l.holders) > 0 || len(l.waiters) > 0 {
 		return
 	}
-	if delete(lines, l.name); len(lines) == 0 {
+	delete(lines, l.name)
+	if len(lines) == 0 {
 		delete(t.places, l.place)
 	}
 }

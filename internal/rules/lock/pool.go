@@ -16,7 +16,7 @@ func (t *Table) SetCapacities(capacities map[string]int) {
 			continue
 		}
 		if waiters := lines[p.global].waiters; len(waiters) > 0 {
-			t.stirred = append(t.stirred, waiters[0])
+			t.candidates = append(t.candidates, waiters[0])
 		}
 	}
 	t.capacities = capacities

@@ -18,5 +18,5 @@ func (t *Table) Restore(requests []int64, claims []Claim) {
 		claim.Locks = distinct(claim.Locks)
 		t.enter(&entry{Claim: claim})
 	}
-	t.stirred, t.arrived = nil, nil
+	t.candidates, t.arrived = nil, nil
 }

@@ -15,7 +15,7 @@ type Table struct {
 	waitingBelow map[int64]int  // for a holder, how many of its descendants are in line
 	capacities   map[string]int // of the lock pools
 	arrivals     int64
-	stirred      []*entry // waiters that may be able to go
+	candidates   []*entry // waiters that may be able to go
 	arrived      []*entry // waiters that have not been told where they stand
 }
 
@@ -73,7 +73,7 @@ func (t *Table) Put(claim Claim) {
 		e.Paused = claim.Paused
 	}
 	t.enter(e)
-	t.stirred = append(t.stirred, e)
+	t.candidates = append(t.candidates, e)
 	t.arrived = append(t.arrived, e)
 }
 
@@ -114,7 +114,7 @@ func (t *Table) leave(e *entry) {
 	delete(t.entries, e.Request)
 	if e.Unknown {
 		t.unknown = slices.DeleteFunc(t.unknown, func(other *entry) bool { return other == e })
-		t.stirred = slices.AppendSeq(t.stirred, maps.Values(t.entries))
+		t.candidates = slices.AppendSeq(t.candidates, maps.Values(t.entries))
 	}
 	if e.Held || !e.Paused {
 		t.count(e, -1)
@@ -129,8 +129,8 @@ func (t *Table) leave(e *entry) {
 		}
 		l.wideners = slices.DeleteFunc(l.wideners, func(other *entry) bool { return other == e })
 		for _, other := range t.conflicting(l) {
-			t.stirred = append(t.stirred, other.waiters[:min(1, len(other.waiters))]...)
-			t.stirred = append(t.stirred, other.wideners...)
+			t.candidates = append(t.candidates, other.waiters[:min(1, len(other.waiters))]...)
+			t.candidates = append(t.candidates, other.wideners...)
 		}
 		t.tidy(l)
 	}
@@ -139,8 +139,9 @@ func (t *Table) leave(e *entry) {
 // count keeps the tallies that the search for deadlocks uses.
 func (t *Table) count(e *entry, change int) {
 	if e.Held {
-		t.holders[e] = true
-		if change < 0 {
+		if change > 0 {
+			t.holders[e] = true
+		} else {
 			delete(t.holders, e)
 		}
 		return

@@ -6,17 +6,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// Late reports whether a request has not ended, and is overdue or is late to start.
-func (r *Record) Late() bool {
-	return !r.State.Ended() && (r.marked(MarkOverdue|MarkTargetLate) || r.marked(MarkLate) && r.Started == 0)
-}
-
-// IsIteration reports whether a request is one pass through its parent's stepset.
-func (r *Record) IsIteration() bool { return r.Role == RoleIteration }
-
-// IsForTarget reports whether a request is the work of an `each` job on one target.
-func (r *Record) IsForTarget() bool { return r.Role == RoleTarget }
-
 // Invites reports whether an operation that makes no new run, and decides no approval, may change the
 // request. Of a step of a run that has ended, only confirm-stopped can.
 func (r *Record) Invites(operation wire.Operation) bool {
@@ -45,4 +34,31 @@ func (r *Record) Invites(operation wire.Operation) bool {
 	default:
 		return operation == wire.Cancel
 	}
+}
+
+// InvitesAhead is Record.Invites for a step whose turn has not come.
+func (r *Run) InvitesAhead(n *Node, operation wire.Operation) bool {
+	if r.Root().Phase == PhaseEnded {
+		return false
+	}
+	switch d := r.directive(n.Path); operation {
+	case wire.Hold:
+		return d.Hold == nil
+	case wire.Resume:
+		return d.Hold != nil
+	case wire.Skip:
+		return d.Skip == nil && !n.unit.approves
+	case wire.Unskip:
+		return d.Skip != nil
+	default:
+		return operation == wire.Release && !d.Release
+	}
+}
+
+// LosersOfSkip lists the steps that would lose their input if a step were skipped now.
+func (n *Node) LosersOfSkip() []string {
+	if n.Unfit() { // its earlier output is kept
+		return nil
+	}
+	return n.inputTakers()
 }
