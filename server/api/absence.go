@@ -21,6 +21,7 @@ func (s *Server) absenceRoute(kind spec.Kind) {
 		Method: http.MethodGet, Path: "/v1/" + string(kind) + "/{name}/absence",
 		Summary: "Confirm that one " + kind.Noun() + " is gone, and not only hidden from you",
 	}, func(c *call, query absenceQuery) (none, error) {
-		return none{}, s.services.Definitions.ConfirmAbsence(c.ctx, c.caller, spec.Ref{Kind: kind, Name: c.Param("name")}, query.Category)
+		ref := spec.Ref{Kind: kind, Name: c.Param("name")}
+		return none{}, s.services.Definitions.ConfirmAbsence(c.ctx, c.caller, ref, query.Category)
 	})
 }

@@ -64,10 +64,10 @@ func New(config Config) *Server {
 			return
 		}
 		// A client takes a 404 with a detail to mean that an object is gone, which this does not.
-		writeProblem(c, &wire.Problem{Title: "No such route; /openapi.json lists them", Status: http.StatusNotFound})
+		WriteProblem(c.Writer, &wire.Problem{Title: "No such route; /openapi.json lists them", Status: http.StatusNotFound})
 	})
 	s.engine.NoMethod(func(c *gin.Context) {
-		writeProblem(c, wire.Problemf(http.StatusMethodNotAllowed, "this path takes only %s", c.Writer.Header().Get("Allow")))
+		WriteProblem(c.Writer, wire.Problemf(http.StatusMethodNotAllowed, "this path takes only %s", c.Writer.Header().Get("Allow")))
 	})
 	for _, group := range routeGroups {
 		group(s)

@@ -32,7 +32,7 @@ func (s *Server) bundleRoutes() {
 			return err
 		}
 		c.Header("ETag", strconv.Quote(stored.ETag))
-		writeBody(c.Context, http.StatusOK, "application/json", stored.JSON)
+		writeBody(c.Writer, http.StatusOK, "application/json", stored.JSON)
 		return nil
 	})
 

@@ -25,9 +25,10 @@ type chunkPlace struct {
 
 // byteRoutes carry the bytes of agents' tasks. Each serves only the process that holds the claim.
 func (s *Server) byteRoutes() {
-	addUpload(s, route{Path: "/v1/agent/log", Summary: "Store part of an attempt's log"}, func(c *call, at logPlace, data []byte) error {
-		return s.services.Agents.AppendLog(c.ctx, c.caller, at.Claim, at.Start, data)
-	})
+	addUpload(s, route{Path: "/v1/agent/log", Summary: "Store part of an attempt's log"},
+		func(c *call, at logPlace, data []byte) error {
+			return s.services.Agents.AppendLog(c.ctx, c.caller, at.Claim, at.Start, data)
+		})
 	addUpload(s, route{Path: "/v1/agent/chunk", Summary: "Send part of a transfer"}, func(c *call, at chunkPlace, data []byte) error {
 		defer s.prolong(c)()
 		return s.services.Agents.SendChunk(c.ctx, c.caller, at.Claim, wire.Chunk{Number: at.Number, Last: at.Last, Data: data})
@@ -36,7 +37,7 @@ func (s *Server) byteRoutes() {
 		chunk, err := s.services.Agents.ReceiveChunk(c.ctx, c.caller, at.Claim, at.Number)
 		if err == nil {
 			c.Header(wire.HeaderLastChunk, strconv.FormatBool(chunk.Last))
-			writeBody(c.Context, http.StatusOK, plainBytes, chunk.Data)
+			writeBody(c.Writer, http.StatusOK, plainBytes, chunk.Data)
 		}
 		return err
 	})
@@ -44,11 +45,13 @@ func (s *Server) byteRoutes() {
 		func(c *call, claim wire.Claim) ([]string, error) {
 			return s.services.Agents.InputList(c.ctx, c.caller, claim)
 		})
-	add(s, route{Method: http.MethodGet, Path: "/v1/agent/assignment", Summary: "Read an assignment with its values from Vault", Who: forAgents},
-		func(c *call, claim wire.Claim) (*wire.Assignment, error) {
-			defer s.prolong(c)()
-			return s.services.Agents.Assignment(c.ctx, c.caller, claim)
-		})
+	add(s, route{
+		Method: http.MethodGet, Path: "/v1/agent/assignment",
+		Summary: "Read an assignment with its values from Vault", Who: forAgents,
+	}, func(c *call, claim wire.Claim) (*wire.Assignment, error) {
+		defer s.prolong(c)()
+		return s.services.Agents.Assignment(c.ctx, c.caller, claim)
+	})
 	addDownload(s, route{Path: "/v1/agent/content", Summary: "Read the content of a put_file"}, func(c *call, claim wire.Claim) error {
 		file, err := s.services.Agents.Content(c.ctx, c.caller, claim)
 		if err != nil {

@@ -137,14 +137,14 @@ func (c *call) reply(status int, value any) error {
 	if err != nil {
 		return err
 	}
-	writeBody(c.Context, status, "application/json", body)
+	writeBody(c.Writer, status, "application/json", body)
 	return nil
 }
 
-func writeBody(c *gin.Context, status int, contentType string, body []byte) {
-	header := c.Writer.Header()
+func writeBody(w http.ResponseWriter, status int, contentType string, body []byte) {
+	header := w.Header()
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Length", strconv.Itoa(len(body)))
-	c.Writer.WriteHeader(status)
-	_, _ = c.Writer.Write(body) // a client that has gone cannot be told
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a client that has gone cannot be told
 }

@@ -69,8 +69,9 @@ func (s *Server) exchangeRoutes() {
 		})
 	})
 
-	add(s, route{Method: http.MethodGet, Path: "/v1/agent-processes", Summary: "List the processes of each agent, and whether they are up"},
-		func(c *call, paging wire.Paging) (wire.Page[wire.AgentProcess], error) {
-			return s.services.Agents.Processes(c.ctx, c.caller, paging)
-		})
+	add(s, route{
+		Method: http.MethodGet, Path: "/v1/agent-processes", Summary: "List the processes of each agent, and whether they are up",
+	}, func(c *call, paging wire.Paging) (wire.Page[wire.AgentProcess], error) {
+		return s.services.Agents.Processes(c.ctx, c.caller, paging)
+	})
 }

@@ -36,6 +36,6 @@ func (s *Server) replyWithinShare(c *call, status int, value any) error {
 		}
 		defer leave()
 	}
-	writeBody(c.Context, status, "application/json", body)
+	writeBody(c.Writer, status, "application/json", body)
 	return nil
 }

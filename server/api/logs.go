@@ -16,8 +16,10 @@ func init() { register((*Server).logRoutes) }
 func (s *Server) logRoutes() {
 	addRaw(s, route{
 		Method: http.MethodGet, Path: "/v1/requests/{id}/log", Summary: "Read a request's log", Long: true, Buffer: service.LogBuffer,
-		Headers: map[string]string{"Range": "Part of what would be returned, such as bytes=-4096. With follow, only its start counts."},
-		Query:   wire.LogQuery{}, Reply: []byte{},
+		Headers: map[string]string{
+			"Range": "Part of what would be returned, such as bytes=-4096. With follow, only its start counts.",
+		},
+		Query: wire.LogQuery{}, Reply: []byte{},
 	}, s.readLog)
 }
 
@@ -43,8 +45,10 @@ func (s *Server) readLog(c *call) error {
 	if !query.Follow {
 		c.Header(wire.HeaderLogOffset, strconv.FormatInt(log.Start, 10))
 		ranged := &rangeWriter{ResponseWriter: c.Writer}
-		if http.ServeContent(ranged, c.Request, "", time.Time{}, log); ranged.refused {
-			return wire.Problemf(http.StatusRequestedRangeNotSatisfiable, "the range %.100q is not part of the log", c.GetHeader("Range"))
+		http.ServeContent(ranged, c.Request, "", time.Time{}, log)
+		if ranged.refused {
+			return wire.Problemf(http.StatusRequestedRangeNotSatisfiable,
+				"the range %.100q is not part of the log", c.GetHeader("Range"))
 		}
 		return nil
 	}

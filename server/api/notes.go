@@ -14,13 +14,16 @@ func (s *Server) noteRoutes() {
 			return s.services.Runs.AddNote(c.ctx, c.caller, id, note.Text)
 		}))
 
-	add(s, route{Method: http.MethodGet, Path: "/v1/requests/{id}/notes", Summary: "List the notes of a run and of those that it restarts"},
-		onRequest(func(c *call, id int64, _ none) (wire.Page[wire.Note], error) {
-			return s.services.Runs.Notes(c.ctx, c.caller, id)
-		}))
+	add(s, route{
+		Method: http.MethodGet, Path: "/v1/requests/{id}/notes", Summary: "List the notes of a run and of those that it restarts",
+	}, onRequest(func(c *call, id int64, _ none) (wire.Page[wire.Note], error) {
+		return s.services.Runs.Notes(c.ctx, c.caller, id)
+	}))
 
-	add(s, route{Method: http.MethodPost, Path: "/v1/requests/{id}/acknowledge", Summary: "Take a failed run off the list of what needs someone"},
-		onRequest(func(c *call, id int64, why wire.Why) (wire.Request, error) {
-			return s.services.Runs.Acknowledge(c.ctx, c.caller, id, why.Reason)
-		}))
+	add(s, route{
+		Method: http.MethodPost, Path: "/v1/requests/{id}/acknowledge",
+		Summary: "Take a failed run off the list of what needs someone",
+	}, onRequest(func(c *call, id int64, why wire.Why) (wire.Request, error) {
+		return s.services.Runs.Acknowledge(c.ctx, c.caller, id, why.Reason)
+	}))
 }

@@ -21,14 +21,15 @@ import (
 func init() {
 	register(func(s *Server) {
 		document := sync.OnceValues(func() ([]byte, error) { return s.describe().MarshalJSON() })
-		addRaw(s, route{Method: http.MethodGet, Path: "/openapi.json", Summary: "Describe this API", Who: forAnyone, Reply: map[string]any{}},
-			func(c *call) error {
-				body, err := document()
-				if err == nil {
-					writeBody(c.Context, http.StatusOK, "application/json", body)
-				}
-				return err
-			})
+		addRaw(s, route{
+			Method: http.MethodGet, Path: "/openapi.json", Summary: "Describe this API", Who: forAnyone, Reply: map[string]any{},
+		}, func(c *call) error {
+			body, err := document()
+			if err == nil {
+				writeBody(c.Writer, http.StatusOK, "application/json", body)
+			}
+			return err
+		})
 	})
 }
 

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/tejun-scheduler/tejun/internal/server/service"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -28,22 +26,25 @@ func (s *Server) fail(c *call, err error) {
 		problem = wire.Problemf(http.StatusServiceUnavailable, "the database is not available; try again")
 		s.outageLog.Do(func() { s.log.Warn("the database is not available", "error", err) })
 	default:
-		problem = wire.Problemf(http.StatusInternalServerError, "the server failed; its log has the cause, under the request id %s", c.id)
-		s.log.Error("a call failed", "request_id", c.id, "method", c.route.Method, "route", c.route.Path, "caller", c.caller.String(), "error", err)
+		problem = wire.Problemf(http.StatusInternalServerError,
+			"the server failed; its log has the cause, under the request id %s", c.id)
+		s.log.Error("a call failed", "request_id", c.id, "method", c.route.Method, "route", c.route.Path,
+			"caller", c.caller.String(), "error", err)
 	}
 	if c.Writer.Written() {
 		panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
 	}
-	writeProblem(c.Context, problem)
+	WriteProblem(c.Writer, problem)
 }
 
-func writeProblem(c *gin.Context, problem *wire.Problem) {
+// WriteProblem answers a call with a refusal or a failure.
+func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	switch problem.Status {
 	case http.StatusUnauthorized:
-		c.Header("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
-		c.Header("Retry-After", "1")
+		w.Header().Set("Retry-After", "1")
 	}
 	body, _ := json.Marshal(problem) // texts and a number always encode
-	writeBody(c, problem.Status, problemType, body)
+	writeBody(w, problem.Status, problemType, body)
 }

@@ -64,10 +64,11 @@ func (s *Server) requestRoutes() {
 			return s.services.Runs.Explain(c.ctx, c.caller, id)
 		}))
 
-	add(s, route{Method: http.MethodGet, Path: "/v1/requests/{id}/outline", Summary: "Get as much of a request's tree as fits a screen"},
-		onRequest(func(c *call, id int64, query wire.OutlineQuery) (wire.Outline, error) {
-			return s.services.Runs.Outline(c.ctx, c.caller, id, query)
-		}))
+	add(s, route{
+		Method: http.MethodGet, Path: "/v1/requests/{id}/outline", Summary: "Get as much of a request's tree as fits a screen",
+	}, onRequest(func(c *call, id int64, query wire.OutlineQuery) (wire.Outline, error) {
+		return s.services.Runs.Outline(c.ctx, c.caller, id, query)
+	}))
 
 	add(s, route{Method: http.MethodPost, Path: "/v1/requests/{id}/restart-preview", Summary: "Say what a restart would run and keep"},
 		onRequest(func(c *call, id int64, options wire.Options) (wire.Preview, error) {
@@ -75,19 +76,26 @@ func (s *Server) requestRoutes() {
 		}))
 
 	for _, operation := range wire.Operations {
-		r := route{Method: http.MethodPost, Path: "/v1/requests/{id}/" + string(operation), Summary: operationSummaries[operation], Headers: keyHeader}
+		r := route{
+			Method: http.MethodPost, Path: "/v1/requests/{id}/" + string(operation),
+			Summary: operationSummaries[operation], Headers: keyHeader,
+		}
 		if !operation.StartsRun() {
-			r.Headers = map[string]string{idempotencyKey: "A call that repeats a key changes nothing, and gets the request as it is now."}
+			r.Headers = map[string]string{
+				idempotencyKey: "A call that repeats a key changes nothing, and gets the request as it is now.",
+			}
 		}
 		add(s, r, onRequest(func(c *call, id int64, options wire.Options) (wire.Request, error) {
 			return s.services.Runs.Operate(c.ctx, c.caller, id, operation, options, c.GetHeader(idempotencyKey))
 		}))
 	}
 
-	add(s, route{Method: http.MethodPost, Path: "/v1/agents/{name}/confirm-stopped", Summary: "Say that all that is in doubt on an agent has stopped"},
-		func(c *call, why wire.Why) (wire.Page[wire.Request], error) {
-			return s.services.Runs.ConfirmAgentStopped(c.ctx, c.caller, c.Param("name"), why.Reason)
-		})
+	add(s, route{
+		Method: http.MethodPost, Path: "/v1/agents/{name}/confirm-stopped",
+		Summary: "Say that all that is in doubt on an agent has stopped",
+	}, func(c *call, why wire.Why) (wire.Page[wire.Request], error) {
+		return s.services.Runs.ConfirmAgentStopped(c.ctx, c.caller, c.Param("name"), why.Reason)
+	})
 
 	add(s, route{Method: http.MethodGet, Path: "/v1/locks", Summary: "List the requests that hold locks or wait for them"},
 		func(c *call, paging wire.Paging) (wire.Page[wire.LockClaim], error) {

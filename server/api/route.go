@@ -129,15 +129,18 @@ func (s *Server) serve(c *call, handle func(c *call) error) (err error) {
 }
 
 func (s *Server) admit(c *call) (err error) {
-	if c.caller, err = s.services.Auth.Authenticate(c.ctx, c.bearer(), c.Request.RemoteAddr); err != nil {
+	c.caller, err = s.services.Auth.Authenticate(c.ctx, c.bearer(), c.Request.RemoteAddr)
+	if err != nil {
 		return err
 	}
 	var problem *wire.Problem
 	switch isAgent := c.caller.Agent != ""; {
 	case isAgent && c.route.Who == forUsers:
-		problem = wire.Problemf(http.StatusForbidden, "the token is that of the agent %s, and serves only for its tasks", c.caller.Agent)
+		problem = wire.Problemf(http.StatusForbidden,
+			"the token is that of the agent %s, and serves only for its tasks", c.caller.Agent)
 	case !isAgent && c.route.Who == forAgents:
-		problem = wire.Problemf(http.StatusForbidden, "this call takes an agent's token, and the token is that of the user %s", c.caller.User)
+		problem = wire.Problemf(http.StatusForbidden,
+			"this call takes an agent's token, and the token is that of the user %s", c.caller.User)
 	default:
 		return nil
 	}

@@ -28,8 +28,10 @@ func (s *Server) tokenRoutes() {
 			return none{}, s.services.Auth.RevokeToken(c.ctx, c.caller, c.Param("id"))
 		})
 
-	add(s, route{Method: http.MethodPost, Path: "/v1/agent/token", Summary: "Give the calling agent's token its whole lifetime again", Who: forAgents},
-		func(c *call, _ none) (wire.Token, error) { return s.services.Auth.RenewToken(c.ctx, c.caller) })
+	add(s, route{
+		Method: http.MethodPost, Path: "/v1/agent/token",
+		Summary: "Give the calling agent's token its whole lifetime again", Who: forAgents,
+	}, func(c *call, _ none) (wire.Token, error) { return s.services.Auth.RenewToken(c.ctx, c.caller) })
 
 	add(s, route{Method: http.MethodGet, Path: "/v1/audit", Summary: "List changes, operations and denials, newest first"},
 		func(c *call, filter wire.AuditFilter) (wire.Page[wire.AuditRecord], error) {

@@ -25,7 +25,7 @@ func showDay(v *visit) error {
 		return err
 	}
 	chart, next := newDayChart(day, v.field("flow")), ""
-	from := min(int(max(v.offset("cursor"), 0)), len(chart.rows))
+	from := min(int(max(v.numberField("cursor"), 0)), len(chart.rows))
 	if len(chart.rows)-from > dayRowsListed {
 		next = digits(from + dayRowsListed)
 	}
@@ -89,7 +89,7 @@ func order(v *visit) error {
 		return err
 	}
 	for _, run := range runs.Items {
-		if run.ScheduledTime.Unix() == v.offset("time") {
+		if run.ScheduledTime.Unix() == v.numberField("time") {
 			return v.goTo(link(requestURL(run.ID), "path", v.field("path")))
 		}
 	}

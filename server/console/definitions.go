@@ -87,7 +87,8 @@ func categoriesOf(all []listed) (categories []string) {
 	seen := map[string]bool{"": true}
 	for _, l := range all {
 		for category := l.Category; !seen[category]; category = category[:max(strings.LastIndex(category, "/"), 0)] {
-			seen[category], categories = true, append(categories, category)
+			seen[category] = true
+			categories = append(categories, category)
 		}
 	}
 	slices.SortFunc(categories, compareCategories)

@@ -37,7 +37,7 @@ func showAgent(v *visit) error {
 }
 
 func listLocks(v *visit) error {
-	query := view.LockQuery{From: int(max(v.offset("cursor"), 0)), Locks: rowsListed, Users: itemsListed}
+	query := view.LockQuery{From: int(max(v.numberField("cursor"), 0)), Locks: rowsListed, Users: itemsListed}
 	if v.anyField("name", "target") {
 		query.Only, query.Users = &view.LockID{Name: v.Request.Form.Get("name"), Target: v.field("target")}, lockUsersListed
 	}

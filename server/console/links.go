@@ -18,7 +18,8 @@ func (v *visit) changed(query ...string) string {
 
 func linkWith(path string, values url.Values, query []string) string {
 	for i := 0; i < len(query); i += 2 {
-		if values.Del(query[i]); query[i+1] != "" {
+		values.Del(query[i])
+		if query[i+1] != "" {
 			values.Set(query[i], query[i+1])
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -17,8 +16,8 @@ type logSize struct {
 }
 
 var (
-	glimpse  = logSize{16 << 10, 200}
-	fullPage = logSize{96 << 10, 1500}
+	stepPanelLog = logSize{16 << 10, 200}
+	fullPageLog  = logSize{96 << 10, 1500}
 )
 
 // contextBytes are shown before a line that a search has found.
@@ -34,17 +33,8 @@ type logWindow struct {
 	hit         int64 // an offset in the line to mark, or -1
 }
 
-// offset reads a field that is a number, or returns -1.
-func (v *visit) offset(name string) int64 {
-	n, err := strconv.ParseInt(v.field(name), 10, 62)
-	if err != nil {
-		return -1
-	}
-	return max(n, -1)
-}
-
 func (v *visit) logQuery() wire.LogQuery {
-	return wire.LogQuery{Attempt: int(max(v.offset("attempt"), 0))}
+	return wire.LogQuery{Attempt: int(max(v.numberField("attempt"), 0))}
 }
 
 // readLog reads the window that the query asks for: from, before or at an offset, or else the end.
@@ -53,9 +43,9 @@ func (v *visit) readLog(request wire.Request, size logSize) (*logWindow, error) 
 	if err != nil {
 		return nil, err
 	}
-	w := &logWindow{request: request, attempt: log.Attempt, first: log.Start, last: log.End, hit: v.offset("at")}
+	w := &logWindow{request: request, attempt: log.Attempt, first: log.Start, last: log.End, hit: v.numberField("at")}
 	kept := func(offset int64) int64 { return min(max(offset, w.first), w.last) }
-	from, before := v.offset("from"), v.offset("before")
+	from, before := v.numberField("from"), v.numberField("before")
 	forward := from >= 0 || w.hit >= 0
 	switch {
 	case forward:
@@ -67,7 +57,8 @@ func (v *visit) readLog(request wire.Request, size logSize) (*logWindow, error) 
 		w.start, w.end = kept(w.last-size.bytes), w.last
 	}
 	data := make([]byte, w.end-w.start)
-	if _, err = log.Seek(w.start-w.first, io.SeekStart); err == nil {
+	_, err = log.Seek(w.start-w.first, io.SeekStart)
+	if err == nil {
 		_, err = io.ReadFull(log, data)
 	}
 	lines := splitLines(data, w.start)
@@ -108,13 +99,15 @@ func showLog(v *visit) error {
 		return err
 	}
 	if v.field("q") == "" {
-		window, err := v.readLog(request.Request, fullPage)
+		window, err := v.readLog(request.Request, fullPageLog)
 		if err != nil {
 			return err
 		}
 		return v.show(logPage(v, window))
 	}
-	log, err := v.services.Runs.OpenLog(v.ctx, v.caller, id, wire.LogQuery{Attempt: v.logQuery().Attempt, From: max(v.offset("from"), 0)})
+	query := v.logQuery()
+	query.From = max(v.numberField("from"), 0)
+	log, err := v.services.Runs.OpenLog(v.ctx, v.caller, id, query)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/server/service"
@@ -46,11 +45,11 @@ func (c confirmation) idle() bool {
 	return c.preview != nil && !c.preview.RunsAnything() && len(c.preview.Held)+len(c.options.Skip) == 0
 }
 
-// promise stands for what the page says will happen. An operation is done only if that still holds of what is posted.
+// promise is a digest of what the page says will happen. An operation is done only if that still holds of what is posted.
 func (c confirmation) promise() string {
 	said := c.effect()
 	if o := c.options; c.operation == wire.Restart {
-		said = fmt.Sprintf("%q", []any{o.From, o.Skip, o.Only, o.Release, o.Definitions, o.Values, o.ListValues, strconv.FormatBool(o.Force)})
+		said = fmt.Sprintf("%q %t", []any{o.From, o.Skip, o.Only, o.Release, o.Definitions, o.Values, o.ListValues}, o.Force)
 	}
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(said)))
 }
@@ -149,11 +148,13 @@ func (v *visit) showConfirmation(c confirmation) (err error) {
 }
 
 func (v *visit) previewRestart(c *confirmation) (err error) {
-	if c.MaySteer {
-		if c.paths, err = v.views.RestartPaths(v.ctx, v.caller, c.ID); err != nil {
+	if c.MayGiveOptions {
+		c.paths, err = v.views.RestartPaths(v.ctx, v.caller, c.ID)
+		if err != nil {
 			return err
 		}
-		if c.parameters, err = v.changeableParameters(c.Request); err != nil {
+		c.parameters, err = v.changeableParameters(c.Request)
+		if err != nil {
 			return err
 		}
 	}
@@ -172,12 +173,14 @@ func (v *visit) previewRestart(c *confirmation) (err error) {
 // changeableParameters lists what a request can be given other values of.
 func (v *visit) changeableParameters(r wire.Request) (parameters []service.OpenParameter, err error) {
 	if r.Ref().Name != "" && v.may(access.Execute, r.Ref()) {
-		if parameters, err = v.services.Definitions.Submittable(v.ctx, v.caller, r.Ref()); err != nil {
+		parameters, err = v.services.Definitions.Submittable(v.ctx, v.caller, r.Ref())
+		if err != nil {
 			return nil, err
 		}
 	} else {
 		for _, name := range slices.Sorted(maps.Keys(r.Values)) {
-			parameters = append(parameters, service.OpenParameter{Parameter: spec.Parameter{Name: name, Secret: r.Values[name] == wire.Masked}})
+			secret := r.Values[name] == wire.Masked
+			parameters = append(parameters, service.OpenParameter{Parameter: spec.Parameter{Name: name, Secret: secret}})
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.ListValues)) {
 			secret := slices.Contains(r.ListValues[name], wire.Masked)
@@ -208,7 +211,7 @@ func operate(v *visit, operation wire.Operation) error {
 	}
 	id, _ := v.requestID() // the confirmation has read it
 	options := c.options
-	options.Revision = max(v.offset("revision"), 0)
+	options.Revision = max(v.numberField("revision"), 0)
 	result, err := v.services.Runs.Operate(v.ctx, v.caller, id, operation, options, v.field("key"))
 	c.problem = wire.Refusal(err)
 	if c.problem != nil {

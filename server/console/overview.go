@@ -64,14 +64,17 @@ func latestEnded(runs []wire.Request, troubled []view.Glance) []wire.Request {
 
 func showOverview(v *visit) (err error) {
 	var o overview
-	if o.Overview, err = v.views.Overview(v.ctx, v.caller); err != nil {
-		return err
-	}
-	recent, err := v.services.Runs.List(v.ctx, v.caller, wire.RequestFilter{Paging: wire.Paging{Limit: endingSought}, State: spec.EndedStates})
+	o.Overview, err = v.views.Overview(v.ctx, v.caller)
 	if err != nil {
 		return err
 	}
-	if o.next, err = v.services.Triggers.NextToFire(v.ctx, v.caller, firesListed); err != nil {
+	ended := wire.RequestFilter{Paging: wire.Paging{Limit: endingSought}, State: spec.EndedStates}
+	recent, err := v.services.Runs.List(v.ctx, v.caller, ended)
+	if err != nil {
+		return err
+	}
+	o.next, err = v.services.Triggers.NextToFire(v.ctx, v.caller, firesListed)
+	if err != nil {
 		return err
 	}
 	processes, err := v.allProcesses()
@@ -96,7 +99,8 @@ func showOverview(v *visit) (err error) {
 func (v *visit) allProcesses() (all []wire.AgentProcess, err error) {
 	for paging := (wire.Paging{Limit: largestPage}); ; {
 		page, err := v.services.Agents.Processes(v.ctx, v.caller, paging)
-		if all, paging.Cursor = append(all, page.Items...), page.NextCursor; err != nil || paging.Cursor == "" {
+		all, paging.Cursor = append(all, page.Items...), page.NextCursor
+		if err != nil || paging.Cursor == "" {
 			return all, err
 		}
 	}

@@ -44,16 +44,6 @@ func choicesOf(p spec.Parameter) []string {
 	return p.Allowed
 }
 
-// items reads a field that has one item a line. Blank lines are none.
-func (v *visit) items(name string) (items []string) {
-	for line := range strings.Lines(strings.Join(v.Request.Form[name], "\n")) {
-		if item := strings.TrimSpace(line); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 // values reads the field of every parameter that was posted, so that the service refuses one that has
 // been renamed since the form was drawn. A field that is left empty is not submitted, so its default holds.
 func (v *visit) values() (values map[string]string, lists map[string][]string, err error) {
@@ -64,7 +54,8 @@ func (v *visit) values() (values map[string]string, lists map[string][]string, e
 		switch value := v.Request.PostForm.Get(field); {
 		case name == "" || value == "":
 		case strings.TrimSpace(value) == "":
-			faults = append(faults, spec.Fault{Location: field, Message: v.T("has only spaces or line breaks; clear it, or type a value")})
+			message := v.T("has only spaces or line breaks; clear it, or type a value")
+			faults = append(faults, spec.Fault{Location: field, Message: message})
 		case isList:
 			lists[name] = v.items(field)
 		default:

@@ -26,7 +26,8 @@ func newPlot(newestFirst []wire.Request) (p plot) {
 			whole = append(whole, durationOf(run))
 		}
 	}
-	if slices.Sort(whole); len(whole) > 0 {
+	slices.Sort(whole)
+	if len(whole) > 0 {
 		p.median = whole[len(whole)/2]
 	}
 	return p

@@ -101,7 +101,7 @@ func restartPlan(v *visit, c confirmation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if c.MaySteer {
+		if c.MayGiveOptions {
 			templ_7745c5c3_Err = restartOptions(v, c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -205,7 +205,7 @@ func definitionsChoice(v *visit, c confirmation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.MaySteer {
+		if c.MayGiveOptions {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<label data-key=\"current\"><input id=\"current\" type=\"radio\" name=\"definitions\" value=\"current\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -502,7 +502,7 @@ func planRow(v *visit, c confirmation, path string, l look) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if c.MaySteer && path != "" && isOnePath(path) && !slices.Contains(v.items("skip_paths"), path) {
+		} else if c.MayGiveOptions && path != "" && isOnePath(path) && !slices.Contains(v.items("skip_paths"), path) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "<label class=\"muted\" data-key=\"skip\"><input id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

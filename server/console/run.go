@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/flowchart"
@@ -18,14 +17,6 @@ type runPageData struct {
 	log      *logWindow // nil if the step is no task
 }
 
-func (v *visit) requestID() (int64, error) {
-	id, err := strconv.ParseInt(v.Param("id"), 10, 64)
-	if err != nil {
-		return 0, wire.NotFound("request", clip(v.Param("id"), 40))
-	}
-	return id, nil
-}
-
 func showRun(v *visit) error {
 	id, err := v.requestID()
 	if err != nil {
@@ -37,7 +28,8 @@ func showRun(v *visit) error {
 	}
 	data := runPageData{Run: run, timeline: newTimeline(run.Outline, v.now)}
 	if run.Step.ID != 0 && run.Step.Task != "" && run.Step.Task != "approval" {
-		if data.log, err = v.readLog(run.Step.Request, glimpse); err != nil {
+		data.log, err = v.readLog(run.Step.Request, stepPanelLog)
+		if err != nil {
 			return err
 		}
 	}
@@ -48,7 +40,8 @@ func showRun(v *visit) error {
 func atAttempt(r wire.Request, number int) wire.Request {
 	for _, a := range r.Attempts {
 		if a.Attempt == number {
-			r.Attempt, r.State, r.ExitCode, r.Agent, r.StartedAt, r.EndedAt = a.Attempt, a.State, a.ExitCode, a.Agent, a.StartedAt, a.EndedAt
+			r.Attempt, r.State, r.ExitCode, r.Agent = a.Attempt, a.State, a.ExitCode, a.Agent
+			r.StartedAt, r.EndedAt = a.StartedAt, a.EndedAt
 			r.Reason, r.Why, r.Message, r.Remark = a.Reason, a.Why, a.Message, nil
 			r.OutputList, r.InDoubt, r.Reused = nil, false, false
 		}

@@ -1,9 +1,7 @@
 package console
 
 import (
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -41,47 +39,6 @@ func (v *visit) states() (states []spec.State) {
 		states = append(states, state)
 	}
 	return states
-}
-
-// instant reads a field as a browser sends it, in the viewer's zone. Any other text is for the service to judge.
-func (v *visit) instant(name string) spec.Instant {
-	if t, err := time.ParseInLocation(localTime, v.field(name), v.zone); err == nil {
-		return spec.Instant(t.Format(time.RFC3339))
-	}
-	return spec.Instant(v.field(name))
-}
-
-const localTime = "2006-01-02T15:04"
-
-// zonedAddress is this page's address with the zone written into its times, so that it shows the same
-// rows to whoever it is shared with. It is "" if none lacks a zone.
-func (v *visit) zonedAddress() string {
-	var query []string
-	for _, name := range []string{"since", "until"} {
-		if zoned := string(v.instant(name)); zoned != v.field(name) {
-			query = append(query, name, zoned)
-		}
-	}
-	if query == nil {
-		return ""
-	}
-	return v.changed(query...)
-}
-
-// localField is what a datetime-local input shows for a field.
-func (v *visit) localField(name string) string {
-	if t, err := time.Parse(time.RFC3339, v.field(name)); err == nil {
-		return t.In(v.zone).Format(localTime)
-	}
-	return v.field(name)
-}
-
-func (v *visit) anyField(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return v.field(name) != "" })
-}
-
-func (v *visit) paging() wire.Paging {
-	return wire.Paging{Limit: rowsListed, Cursor: v.field("cursor")}
 }
 
 func listRuns(v *visit) error {

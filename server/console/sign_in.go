@@ -17,7 +17,7 @@ const (
 	challengeCookie = "tejun_challenge"
 	returnCookie    = "tejun_return" // the page that asked for a sign-in
 
-	signInPatience = 15 * time.Minute
+	signInTimeLimit = 15 * time.Minute
 )
 
 // cookieName adds, under TLS, the prefix that keeps a neighbouring host from setting the cookie.
@@ -92,7 +92,7 @@ func showSignIn(v *visit) error {
 	if v.authenticate() == nil { // perhaps in another tab
 		return v.goTo(next)
 	}
-	v.setCookie(returnCookie, next, signInPatience)
+	v.setCookie(returnCookie, next, signInTimeLimit)
 	return v.show(signInPage(v, next, nil))
 }
 
@@ -105,7 +105,7 @@ func goToIssuer(v *visit) error {
 		return v.finishSignIn(next, wire.Token{}, err)
 	}
 	parts := []string{challenge.Issuer, challenge.State, challenge.Nonce, challenge.Verifier, next}
-	v.setCookie(challengeCookie, strings.Join(parts, " "), signInPatience)
+	v.setCookie(challengeCookie, strings.Join(parts, " "), signInTimeLimit)
 	return v.goTo(issuer)
 }
 
@@ -118,7 +118,8 @@ func returnFromIssuer(v *visit) error {
 	challenge, next := sso.Challenge{Issuer: parts[0], State: parts[1], Nonce: parts[2], Verifier: parts[3]}, parts[4]
 	v.setCookie(challengeCookie, "", -time.Second)
 	if refused := v.field("error"); refused != "" {
-		problem := wire.Problemf(http.StatusUnauthorized, "the OIDC issuer refused the sign-in: %.300s", cmp.Or(v.field("error_description"), refused))
+		problem := wire.Problemf(http.StatusUnauthorized,
+			"the OIDC issuer refused the sign-in: %.300s", cmp.Or(v.field("error_description"), refused))
 		return v.finishSignIn(next, wire.Token{}, problem)
 	}
 	session, err := v.services.Auth.SignInByOIDC(v.ctx, challenge, v.field("code"), v.RemoteIP())

@@ -17,7 +17,8 @@ type submitForm struct {
 }
 
 func (v *visit) submitForm() (form submitForm, err error) {
-	if form.ref, err = v.ref(); err != nil {
+	form.ref, err = v.ref()
+	if err != nil {
 		return form, err
 	}
 	if form.ref.Kind != spec.Jobs && form.ref.Kind != spec.JobSets {
@@ -51,7 +52,8 @@ func (v *visit) submission(form submitForm) (s wire.Submission, err error) {
 	} else {
 		s.JobSet = form.ref.Name
 	}
-	if s.Values, s.ListValues, err = v.values(); err != nil {
+	s.Values, s.ListValues, err = v.values()
+	if err != nil {
 		return s, err
 	}
 	// A browser takes 26 for the year 26, and a time in the past means now.

@@ -11,7 +11,8 @@ func confirmPause(v *visit) error {
 }
 
 func pause(v *visit) error {
-	if _, err := v.services.Triggers.SetPaused(v.ctx, v.caller, v.Param("name"), v.field("paused") == "true", v.field("reason")); err != nil {
+	paused := v.field("paused") == "true"
+	if _, err := v.services.Triggers.SetPaused(v.ctx, v.caller, v.Param("name"), paused, v.field("reason")); err != nil {
 		return err
 	}
 	return v.goTo(triggerURL(v.Param("name")))

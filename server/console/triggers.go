@@ -21,7 +21,8 @@ const (
 func triggerRef(name string) spec.Ref { return spec.Ref{Kind: spec.Triggers, Name: name} }
 
 func listTriggers(v *visit) error {
-	page, err := v.services.Triggers.Statuses(v.ctx, v.caller, wire.DefinitionFilter{Paging: v.paging(), Category: v.field("category")})
+	filter := wire.DefinitionFilter{Paging: v.paging(), Category: v.field("category")}
+	page, err := v.services.Triggers.Statuses(v.ctx, v.caller, filter)
 	if err != nil {
 		return err
 	}
@@ -42,10 +43,13 @@ func showTrigger(v *visit) error {
 		return err
 	}
 	d := triggerData{trigger: definition.(*spec.Trigger)}
-	if d.status, err = v.services.Triggers.Status(v.ctx, v.caller, name); err != nil {
+	d.status, err = v.services.Triggers.Status(v.ctx, v.caller, name)
+	if err != nil {
 		return err
 	}
-	if d.firings, err = v.services.Triggers.Firings(v.ctx, v.caller, name, wire.Paging{Limit: firingsListed, Cursor: v.field("cursor")}); err != nil {
+	paging := wire.Paging{Limit: firingsListed, Cursor: v.field("cursor")}
+	d.firings, err = v.services.Triggers.Firings(v.ctx, v.caller, name, paging)
+	if err != nil {
 		return err
 	}
 	if d.trigger.Timed() {
@@ -56,7 +60,8 @@ func showTrigger(v *visit) error {
 				month = v.now.In(zone)
 			}
 		}
-		if d.days, err = v.views.TriggerMonth(v.ctx, v.caller, name, month.Year(), month.Month()); err != nil {
+		d.days, err = v.views.TriggerMonth(v.ctx, v.caller, name, month.Year(), month.Month())
+		if err != nil {
 			return err
 		}
 	}

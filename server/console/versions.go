@@ -41,9 +41,10 @@ func showVersions(v *visit) error {
 	}
 	var d versionsData
 	// The audit log links to a version by its number, which may be on any page.
-	wanted, paging := v.offset("version"), v.paging()
+	wanted, paging := v.numberField("version"), v.paging()
 	for {
-		if d.Page, err = v.services.Definitions.Versions(v.ctx, v.caller, ref, paging); err != nil {
+		d.Page, err = v.services.Definitions.Versions(v.ctx, v.caller, ref, paging)
+		if err != nil {
 			return err
 		}
 		reached := len(d.Items) > 0 && (wanted < 0 || d.Items[len(d.Items)-1].Version <= wanted)
@@ -68,10 +69,12 @@ func showVersions(v *visit) error {
 	if len(older) > 0 {
 		d.previous = older[0]
 	}
-	if d.diff, err = difference(d.previous.Definition, d.chosen.Definition); err != nil {
+	d.diff, err = difference(d.previous.Definition, d.chosen.Definition)
+	if err != nil {
 		return err
 	}
-	if d.deletions, err = v.views.Deletions(v.ctx, ref); err != nil {
+	d.deletions, err = v.views.Deletions(v.ctx, ref)
+	if err != nil {
 		return err
 	}
 	return v.show(versionsPage(v, ref, d))
@@ -95,7 +98,8 @@ func difference(before, after json.RawMessage) (lines []diffLine, err error) {
 func comparableText(raw json.RawMessage) string {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
-	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
 		return "" // there is no version before the first
 	}
 	var text strings.Builder

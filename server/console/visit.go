@@ -106,9 +106,6 @@ func (v *visit) admit() error {
 	return nil
 }
 
-// field is a value of the posted form or of the query, without the space around it.
-func (v *visit) field(name string) string { return strings.TrimSpace(v.Request.Form.Get(name)) }
-
 func (v *visit) may(privilege string, ref spec.Ref) bool {
 	return v.services.Definitions.May(v.caller, privilege, ref)
 }

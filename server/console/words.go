@@ -102,7 +102,8 @@ var firingLooks = map[wire.Outcome]look{
 }
 
 var sourceWords = map[wire.Source]string{
-	wire.ByBackfill: phrase("backfill"), wire.ByRun: phrase("after a run"), wire.ByFile: phrase("file"), wire.ByWebhook: phrase("webhook"),
+	wire.ByBackfill: phrase("backfill"), wire.ByRun: phrase("after a run"),
+	wire.ByFile: phrase("file"), wire.ByWebhook: phrase("webhook"),
 }
 
 var agentLooks = map[string]look{
@@ -131,17 +132,21 @@ var actions = map[wire.Operation]action{
 		phrase("Take back the skip"), phrase("It runs when its turn comes."), "",
 	},
 	wire.Retry: {
-		phrase("Retry"), phrase("It runs again, after any step that a handler has undone, and what it kept from running goes on."), "primary",
+		phrase("Retry"),
+		phrase("It runs again, after any step that a handler has undone, and what it kept from running goes on."), "primary",
 	},
 	wire.Release: {
 		phrase("Release"), phrase("Its not_before, not_after and needs are dropped. It still waits for its turn and its locks."), "",
 	},
 	wire.ConfirmStopped: {
-		phrase("Confirm stopped"), phrase("Its locks are freed, and it can run again. Make sure first that it no longer runs."), "danger",
+		phrase("Confirm stopped"),
+		phrase("Its locks are freed, and it can run again. Make sure first that it no longer runs."), "danger",
 	},
 	wire.Restart:  {phrase("Restart"), phrase("A new run goes on from the failure, and keeps the work that succeeded."), "primary"},
 	wire.Resubmit: {phrase("Resubmit"), phrase("A new run does every step again, with the same definitions and values."), ""},
-	wire.Rerun:    {phrase("Rerun"), phrase("A new run does every step again, with today's definitions and the submitted values."), ""},
+	wire.Rerun: {
+		phrase("Rerun"), phrase("A new run does every step again, with today's definitions and the submitted values."), "",
+	},
 }
 
 var kindWords = map[spec.Kind]string{
@@ -153,7 +158,8 @@ var kindWords = map[spec.Kind]string{
 }
 
 var modeWords = map[string]string{
-	spec.Serial: phrase("in series"), spec.Parallel: phrase("in parallel"), spec.Graph: phrase("as a graph"), spec.Switch: phrase("one of these"),
+	spec.Serial: phrase("in series"), spec.Parallel: phrase("in parallel"),
+	spec.Graph: phrase("as a graph"), spec.Switch: phrase("one of these"),
 	spec.IterativeSerial: phrase("for each item, in series"), spec.IterativeParallel: phrase("for each item, in parallel"),
 }
 

@@ -11,7 +11,9 @@ import (
 // Credentials lists the credentials that a look-up finds: those of a set that are for exactly this target
 // and this user, either of which may be "". Another user's is never considered, so it cannot get in the way.
 func (v View) Credentials(set, target, user string) []*Entry {
-	return slices.DeleteFunc(v.indexed(indexPrefix(spec.Credentials, set, target)), func(e *Entry) bool { return !access.SameUser(ownerOf(e), user) })
+	return slices.DeleteFunc(v.indexed(indexPrefix(spec.Credentials, set, target)), func(e *Entry) bool {
+		return !access.SameUser(ownerOf(e), user)
+	})
 }
 
 // CheckedAtSave lists the credentials on which the author of a source needs use: all that it could

@@ -32,7 +32,9 @@ func (c *Catalog) At(ctx context.Context, revision int64) (View, error) {
 
 	var older []*Entry
 	if slices.ContainsFunc(pinnedKinds, func(kind spec.Kind) bool { return view.Changed(kind) > revision }) {
-		err := c.store.Rollback(ctx, pinnedKinds, view.Revision(), revision, func(d store.Definition) { older = append(older, NewEntry(d)) })
+		err := c.store.Rollback(ctx, pinnedKinds, view.Revision(), revision, func(d store.Definition) {
+			older = append(older, NewEntry(d))
+		})
 		if err != nil {
 			return View{}, err
 		}
@@ -42,9 +44,9 @@ func (c *Catalog) At(ctx context.Context, revision int64) (View, error) {
 	defer c.mu.Unlock()
 	past = view.pinned.with(older)
 	past.Revision = revision
-	for kind, shelf := range past.kinds {
-		shelf.changed = min(shelf.changed, revision)
-		past.kinds[kind] = shelf
+	for kind, tree := range past.kinds {
+		tree.changed = min(tree.changed, revision)
+		past.kinds[kind] = tree
 	}
 	if len(c.past) >= maxPast {
 		delete(c.past, slices.Min(slices.Collect(maps.Keys(c.past))))

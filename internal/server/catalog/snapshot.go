@@ -16,31 +16,31 @@ import (
 // snapshot costs only as much as what changed, and an old one lasts as long as a run holds it.
 type snapshot struct {
 	store.Mark
-	kinds map[spec.Kind]shelf
-	index *btree.BTreeG[slot] // by indexKey
+	kinds map[spec.Kind]kindTree
+	index *btree.BTreeG[item] // by indexKey
 
 	isDraft bool // it has entries that are not committed
 }
 
-// A shelf holds the definitions of one kind.
-type shelf struct {
-	byName  *btree.BTreeG[slot]
+// A kindTree holds the definitions of one kind.
+type kindTree struct {
+	byName  *btree.BTreeG[item]
 	changed int64
 }
 
-type slot struct {
+type item struct {
 	key   string
 	entry *Entry
 }
 
-func newTree() *btree.BTreeG[slot] {
-	return btree.NewG(16, func(a, b slot) bool { return a.key < b.key })
+func newTree() *btree.BTreeG[item] {
+	return btree.NewG(16, func(a, b item) bool { return a.key < b.key })
 }
 
 func emptySnapshot() *snapshot {
-	s := &snapshot{kinds: map[spec.Kind]shelf{}, index: newTree()}
+	s := &snapshot{kinds: map[spec.Kind]kindTree{}, index: newTree()}
 	for _, kind := range spec.Kinds {
-		s.kinds[kind] = shelf{byName: newTree()}
+		s.kinds[kind] = kindTree{byName: newTree()}
 	}
 	return s
 }
@@ -51,25 +51,25 @@ func (s *snapshot) with(entries []*Entry) *snapshot {
 	next := &snapshot{Mark: s.Mark, kinds: maps.Clone(s.kinds), index: s.index.Clone()}
 	for _, entry := range entries {
 		next.Revision = max(next.Revision, entry.Revision)
-		shelf, known := next.kinds[entry.Kind]
+		tree, known := next.kinds[entry.Kind]
 		if !known {
 			continue // a newer server has saved it, and nothing that this one runs can use it
 		}
-		if shelf.byName == s.kinds[entry.Kind].byName {
-			shelf.byName = shelf.byName.Clone()
+		if tree.byName == s.kinds[entry.Kind].byName {
+			tree.byName = tree.byName.Clone()
 		}
-		shelf.changed = max(shelf.changed, entry.Revision)
-		next.kinds[entry.Kind] = shelf
+		tree.changed = max(tree.changed, entry.Revision)
+		next.kinds[entry.Kind] = tree
 
-		old, replaced := shelf.byName.Delete(slot{key: entry.Name})
+		old, replaced := tree.byName.Delete(item{key: entry.Name})
 		if !entry.Gone {
-			shelf.byName.ReplaceOrInsert(slot{entry.Name, entry})
+			tree.byName.ReplaceOrInsert(item{entry.Name, entry})
 		}
 		if replaced {
-			next.index.Delete(slot{key: indexKey(old.entry)})
+			next.index.Delete(item{key: indexKey(old.entry)})
 		}
 		if key := indexKey(entry); key != "" {
-			next.index.ReplaceOrInsert(slot{key, entry})
+			next.index.ReplaceOrInsert(item{key, entry})
 		}
 	}
 	return next

@@ -43,7 +43,7 @@ func (v View) Revocations() int64 { return v.pinned.Revocations }
 // Policy is the users, roles and grants as they are now.
 func (v View) Policy() *access.Policy { return v.catalog.policy }
 
-func (v View) shelf(kind spec.Kind) shelf {
+func (v View) treeOf(kind spec.Kind) kindTree {
 	if pinned(kind) {
 		return v.pinned.kinds[kind]
 	}
@@ -52,14 +52,14 @@ func (v View) shelf(kind spec.Kind) shelf {
 
 // Changed is a number that differs between two views whenever their definitions of a kind do: the
 // revision of the kind's last change or, in a view of the past, perhaps a later one.
-func (v View) Changed(kind spec.Kind) int64 { return v.shelf(kind).changed }
+func (v View) Changed(kind spec.Kind) int64 { return v.treeOf(kind).changed }
 
 // Entry finds a live or retired definition, and returns nil if there is none.
 func (v View) Entry(kind spec.Kind, name string) *Entry {
 	if name == "" || !kind.Known() { // an attribute that is not given refers to no name, perhaps of no kind
 		return nil
 	}
-	found, _ := v.shelf(kind).byName.Get(slot{key: name})
+	found, _ := v.treeOf(kind).byName.Get(item{key: name})
 	return found.entry
 }
 
@@ -85,7 +85,7 @@ func (v View) All(kind spec.Kind) iter.Seq[*Entry] { return v.After(kind, "") }
 // After gives the live definitions of a kind whose names come after one, by name.
 func (v View) After(kind spec.Kind, name string) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
-		v.shelf(kind).byName.AscendGreaterOrEqual(slot{key: name}, func(s slot) bool {
+		v.treeOf(kind).byName.AscendGreaterOrEqual(item{key: name}, func(s item) bool {
 			return s.key == name || s.entry.Retired || yield(s.entry)
 		})
 	}
@@ -100,7 +100,7 @@ func (v View) TriggersAfter(ref spec.Ref) []*Entry {
 func (v View) FileTriggers() []*Entry { return v.indexed(indexPrefix(spec.Triggers, "file")) }
 
 func (v View) indexed(prefix string) (entries []*Entry) {
-	v.unpinned().index.AscendGreaterOrEqual(slot{key: prefix}, func(s slot) bool {
+	v.unpinned().index.AscendGreaterOrEqual(item{key: prefix}, func(s item) bool {
 		if !strings.HasPrefix(s.key, prefix) {
 			return false
 		}
@@ -113,6 +113,6 @@ func (v View) indexed(prefix string) (entries []*Entry) {
 // Every gives the live and the retired definitions of a kind, by name.
 func (v View) Every(kind spec.Kind) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
-		v.shelf(kind).byName.Ascend(func(s slot) bool { return yield(s.entry) })
+		v.treeOf(kind).byName.Ascend(func(s item) bool { return yield(s.entry) })
 	}
 }

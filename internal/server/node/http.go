@@ -24,23 +24,21 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
-// A front is a server's open port.
-type front struct {
+// An endpoint is a server's open port.
+type endpoint struct {
 	listener net.Listener
 	tls      *tls.Config // nil for plain HTTP
 	url      string
 }
 
 // listen opens the port, and settles the public URL.
-func (n *node) listen(ctx context.Context) (*front, error) {
+func (n *node) listen(ctx context.Context) (*endpoint, error) {
 	config := &n.config
-	if public, err := url.Parse(config.PublicURL); config.PublicURL != "" &&
-		(err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https" ||
-			strings.Trim(public.RequestURI(), "/") != "") { // the console's links start at the root
+	if config.PublicURL != "" && !isOrigin(config.PublicURL) { // the console's links start at the root
 		return nil, fmt.Errorf("--public-url %q is not a URL like https://tejun.example.com, with no path", config.PublicURL)
 	}
 
-	f, scheme := &front{}, "http"
+	e, scheme := &endpoint{}, "http"
 	if (config.TLSCert == "") != (config.TLSKey == "") {
 		return nil, errors.New("--tls-cert and --tls-key are needed together")
 	}
@@ -49,32 +47,40 @@ func (n *node) listen(ctx context.Context) (*front, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.tls, scheme = &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12}, "https"
+		e.tls, scheme = &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12}, "https"
 	}
 
 	address := cmp.Or(config.Listen, DefaultListen)
 	var err error
-	if f.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with --listen", address, cmp.Or(errors.Unwrap(err), err))
+	e.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with --listen",
+			address, cmp.Or(errors.Unwrap(err), err))
 	}
 
 	host, _, _ := net.SplitHostPort(address)
-	_, port, _ := net.SplitHostPort(f.listener.Addr().String())
-	if f.tls == nil && !client.IsLoopback(host) {
+	_, port, _ := net.SplitHostPort(e.listener.Addr().String())
+	if e.tls == nil && !client.IsLoopback(host) {
 		n.log.Warn("serving plain HTTP beyond loopback: give --tls-cert, or put a proxy with TLS in front", "address", address)
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	f.url = scheme + "://" + net.JoinHostPort(host, port)
-	config.PublicURL = strings.TrimRight(cmp.Or(config.PublicURL, f.url), "/")
-	return f, nil
+	e.url = scheme + "://" + net.JoinHostPort(host, port)
+	config.PublicURL = strings.TrimRight(cmp.Or(config.PublicURL, e.url), "/")
+	return e, nil
 }
 
-func (n *node) serve(ctx context.Context, f *front, site *renewing) error {
+// isOrigin reports whether a text is an HTTP or HTTPS URL with nothing after its host and port.
+func isOrigin(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") && strings.Trim(u.RequestURI(), "/") == ""
+}
+
+func (n *node) serve(ctx context.Context, e *endpoint, site *supervisor) error {
 	server := &http.Server{
 		Handler:           site,
-		TLSConfig:         f.tls,
+		TLSConfig:         e.tls,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		IdleTimeout:       idleTimeout,
@@ -83,14 +89,14 @@ func (n *node) serve(ctx context.Context, f *front, site *renewing) error {
 	}
 	failed := make(chan error, 1)
 	go func() {
-		if f.tls != nil {
-			failed <- server.ServeTLS(f.listener, "", "")
+		if e.tls != nil {
+			failed <- server.ServeTLS(e.listener, "", "")
 		} else {
-			failed <- server.Serve(f.listener)
+			failed <- server.Serve(e.listener)
 		}
 	}()
 	if n.config.Ready != nil {
-		n.config.Ready(f.url)
+		n.config.Ready(e.url)
 	}
 
 	select {
@@ -99,9 +105,9 @@ func (n *node) serve(ctx context.Context, f *front, site *renewing) error {
 	case <-ctx.Done():
 	}
 	site.drain()
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	if err := server.Shutdown(patience); err != nil {
+	if err := server.Shutdown(limited); err != nil {
 		n.log.Warn("closing calls that did not finish in time", "waited", stopTimeout)
 		return server.Close()
 	}

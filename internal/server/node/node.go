@@ -104,16 +104,16 @@ func Run(ctx context.Context, config Config) error {
 	if err := config.WebhookAddresses.Check(); err != nil {
 		return err
 	}
-	front, err := n.listen(ctx)
+	endpoint, err := n.listen(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = front.listener.Close() }() // already closed, if it has served
+	defer func() { _ = endpoint.listener.Close() }() // already closed, if it has served
 
 	if err := n.start(ctx, nil); err != nil {
 		return err
 	}
-	site := &renewing{}
+	site := &supervisor{}
 	site.current.Store(n)
 
 	var running sync.WaitGroup
@@ -121,12 +121,13 @@ func Run(ctx context.Context, config Config) error {
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	running.Go(func() { site.run(background) })
-	return n.serve(ctx, front, site)
+	return n.serve(ctx, endpoint, site)
 }
 
 // start opens the database and starts the loops. loss is what ended the node before this one, if any.
 func (n *node) start(ctx context.Context, loss *store.Loss) (err error) {
-	if n.store, err = store.Open(ctx, n.config.DatabaseURL); err != nil {
+	n.store, err = store.Open(ctx, n.config.DatabaseURL)
+	if err != nil {
 		return err
 	}
 	if err := n.load(ctx, loss); err != nil {
@@ -149,7 +150,8 @@ func (n *node) start(ctx context.Context, loss *store.Loss) (err error) {
 }
 
 func (n *node) load(ctx context.Context, loss *store.Loss) (err error) {
-	if n.keyring, err = service.OpenKeyring(ctx, n.store, n.master); err != nil {
+	n.keyring, err = service.OpenKeyring(ctx, n.store, n.master)
+	if err != nil {
 		return err
 	}
 	restored, err := n.store.Join(ctx, loss)
@@ -162,7 +164,8 @@ func (n *node) load(ctx context.Context, loss *store.Loss) (err error) {
 	if err := n.loadZone(ctx); err != nil {
 		return err
 	}
-	if n.catalog, err = catalog.Load(ctx, n.store); err != nil {
+	n.catalog, err = catalog.Load(ctx, n.store)
+	if err != nil {
 		return err
 	}
 	return n.assemble(ctx)

@@ -2,9 +2,9 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
+	"github.com/tejun-scheduler/tejun/server/api"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -21,14 +21,6 @@ func (n *node) untilSuperseded(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		refuse(w, wire.Refusal(context.Cause(superseded)))
+		api.WriteProblem(w, wire.Refusal(context.Cause(superseded)))
 	})
-}
-
-// refuse answers a call that the server cannot take with a 503.
-func refuse(w http.ResponseWriter, problem *wire.Problem) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.Header().Set("Retry-After", "1")
-	w.WriteHeader(http.StatusServiceUnavailable)
-	_ = json.NewEncoder(w).Encode(problem) // a client that has gone cannot be told
 }

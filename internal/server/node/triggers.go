@@ -24,7 +24,9 @@ func (n *node) assembleTriggers() (*trigger.Dispatcher, error) {
 	triggers := trigger.New(trigger.Config{
 		Store: n.store, Catalog: n.catalog, Scheduler: n.scheduler, Outbox: outbox, Logger: n.log,
 		// The service is built on the dispatcher, so it does not exist yet.
-		Admit: func(ctx context.Context, view catalog.View, user access.Caller, sub wire.Submission, from trigger.Origin) (*scheduler.Admitted, error) {
+		Admit: func(
+			ctx context.Context, view catalog.View, user access.Caller, sub wire.Submission, from trigger.Origin,
+		) (*scheduler.Admitted, error) {
 			return n.services.Triggers.AdmitFiring(ctx, view, user, sub, from)
 		},
 	})

@@ -25,7 +25,8 @@ func (n *node) loadZone(ctx context.Context) error {
 		return hostZone()
 	})
 	if err == nil && given != "" && !sameClocks(zone, n.store.Zone()) { // a zone can have several names
-		return fmt.Errorf("--time-zone is %s, and the site's zone is %s, which its first server stored; leave the flag out", given, stored)
+		return fmt.Errorf("--time-zone is %s, and the site's zone is %s, which its first server stored; leave the flag out",
+			given, stored)
 	}
 	return err
 }

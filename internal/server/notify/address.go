@@ -67,7 +67,8 @@ func (rule AddressRule) checkDial(_, address string, _ syscall.RawConn) error {
 
 func (rule AddressRule) checkAddress(address netip.Addr) error {
 	var kind string
-	switch address = address.Unmap().WithZone(""); {
+	address = address.Unmap().WithZone("")
+	switch {
 	case address.IsLoopback(), address.IsUnspecified(): // a connection to 0.0.0.0 reaches this host
 		kind = Loopback
 	case address.IsLinkLocalUnicast(), address.IsLinkLocalMulticast(), address == ec2Metadata:

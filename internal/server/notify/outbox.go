@@ -91,7 +91,8 @@ func (o *Outbox) startWorkers(ctx context.Context, workers *sync.WaitGroup) (res
 			workers.Go(func() {
 				err := o.drain(ctx, name)
 				o.busy.Delete(name)
-				if o.warn(ctx, err); err == nil {
+				o.warn(ctx, err)
+				if err == nil {
 					o.Wake()
 				}
 			})
@@ -174,7 +175,8 @@ func (o *Outbox) send(ctx context.Context, view catalog.View, d store.Delivery) 
 	notification, notice := entry.Definition().(*spec.Notification), d.Notice
 	notice.URL = link(o.PublicURL, notice)
 	if notification.Email != nil {
-		if to = notification.Email.To; d.Recipient != "" {
+		to = notification.Email.To
+		if d.Recipient != "" {
 			to = []string{d.Recipient}
 		}
 		return to, o.Mailer.send(ctx, to, notice)
@@ -182,7 +184,8 @@ func (o *Outbox) send(ctx context.Context, view catalog.View, d store.Delivery) 
 	receiver := webhook{format: notification.Webhook.Format}
 	for location, plain := range map[string]*string{"webhook.url_wo": &receiver.url, "webhook.secret_wo": &receiver.secret} {
 		if sealed := entry.Secrets[location]; sealed != "" {
-			if *plain, err = o.Keyring.Open(sealed); err != nil {
+			*plain, err = o.Keyring.Open(sealed)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -44,18 +44,6 @@ func (s *Agents) Content(ctx context.Context, caller access.Caller, claim wire.C
 	return nil, wire.Conflictf("request %d takes no content from the server", claim.Request)
 }
 
-// InputList returns that of an attempt which a process holds.
-func (s *Agents) InputList(ctx context.Context, caller access.Caller, claim wire.Claim) ([]string, error) {
-	assignment, err := s.assignment(ctx, caller, claim)
-	if err != nil {
-		return nil, err
-	}
-	if assignment.Setting == nil || assignment.InputList == nil {
-		return nil, wire.Conflictf("request %d takes no input list", claim.Request)
-	}
-	return assignment.InputList, nil
-}
-
 // openServed lets neither .. nor a link lead out of dir.
 func openServed(dir, name string) (*os.File, error) {
 	if dir == "" {
@@ -106,7 +94,8 @@ func queryContent(ctx context.Context, db wire.Database, query *spec.Query) (*os
 	} else if rows == 0 && err == nil {
 		err = errors.New("the query returned no row")
 	}
-	if err = cmp.Or(err, w.Flush()); err == nil {
+	err = cmp.Or(err, w.Flush())
+	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {

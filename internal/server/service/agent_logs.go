@@ -26,19 +26,12 @@ func (s *Agents) AppendLog(ctx context.Context, caller access.Caller, claim wire
 		}
 		from := max(start, stored, keepFrom)
 		// It is not added if an earlier try of this call, still under way, comes first.
-		if added, err = s.store.AppendLog(ctx, claim.AttemptID, from, data[from-start:], keepFrom); err != nil {
+		added, err = s.store.AppendLog(ctx, claim.AttemptID, from, data[from-start:], keepFrom)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (s *Agents) requireClaim(ctx context.Context, caller access.Caller, claim wire.Claim) error {
-	held, err := s.store.Holds(ctx, engine.ProcessKey(caller.Agent, claim.Process), claim.AttemptID)
-	if err == nil && !held {
-		return wire.Conflictf("this process does not hold attempt %d of request %d", claim.Attempt, claim.Request)
-	}
-	return err
 }
 
 // requireLogWriter allows the process that holds the attempt, or whose result came ahead of this part of its log.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/common/backoff"
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
-	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -69,13 +68,9 @@ func awaitOtherEnd(ctx context.Context, try func() (done bool, err error)) error
 	}
 }
 
-func (s *Agents) assignment(ctx context.Context, caller access.Caller, claim wire.Claim) (*wire.Assignment, error) {
-	return s.scheduler.Assignment(ctx, engine.ProcessKey(caller.Agent, claim.Process), claim.AttemptID)
-}
-
 // SweepTransfers deletes what ended transfers have left, until the context ends.
 func (s *Agents) SweepTransfers(ctx context.Context) {
-	for pace := (backoff.Pace{First: sweepInterval, Longest: sweepInterval}); pace.Wait(ctx) == nil; {
+	for backoff.Sleep(ctx, sweepInterval) {
 		if err := s.store.DropStrandedChunks(ctx); err != nil {
 			s.log.Debug("cannot delete the chunks of ended transfers", "error", err) // others tell of an outage
 		}

@@ -42,7 +42,9 @@ func (s *Auth) auditBadToken(ctx context.Context, was access.Caller, from string
 	if !admitted {
 		return
 	}
-	record := wire.AuditRecord{Actor: was.String(), Action: "authenticate", Object: "*", Detail: "from " + from + ": " + problem.Detail}
+	record := wire.AuditRecord{
+		Actor: was.String(), Action: "authenticate", Object: "*", Detail: "from " + from + ": " + problem.Detail,
+	}
 	if was.TokenID != "" {
 		record.Object = "tokens/" + was.TokenID
 	}

@@ -33,7 +33,9 @@ func (s *Auth) MakeSignInLink(ctx context.Context, caller access.Caller, request
 		}
 		query.Set("next", request.Page)
 	}
-	link := wire.SignInLink{URL: s.publicURL + wire.SignInLinkPath + "?" + query.Encode(), ExpiresAt: s.store.Now().Add(signInLinkLifetime)}
+	link := wire.SignInLink{
+		URL: s.publicURL + wire.SignInLinkPath + "?" + query.Encode(), ExpiresAt: s.store.Now().Add(signInLinkLifetime),
+	}
 	hash := hashToken(code)
 	return link, s.store.AddSignInLink(ctx, hash[:], caller, link.ExpiresAt)
 }

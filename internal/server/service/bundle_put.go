@@ -115,9 +115,11 @@ func (e *edit) openBundle(ctx context.Context, name string) (*bundleEdit, error)
 func (b *bundleEdit) replace(ctx context.Context, drafts []draft) (saved wire.SavedBundle, err error) {
 	wanted, refs := map[spec.Ref]bool{}, refsOf(b.members)
 	for _, d := range drafts {
-		wanted[d.ref], refs = true, append(refs, d.ref)
+		wanted[d.ref] = true
+		refs = append(refs, d.ref)
 	}
-	if b.holders, err = b.tx.Holders(ctx, refs...); err != nil {
+	b.holders, err = b.tx.Holders(ctx, refs...)
+	if err != nil {
 		return saved, err
 	}
 	changes, err := b.changesFor(ctx, drafts, b.admit)

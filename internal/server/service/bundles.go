@@ -113,18 +113,16 @@ func (s *Bundles) List(ctx context.Context, caller access.Caller, filter wire.Bu
 	if filter.Definition != "" && (!holding.Kind.Known() || !spec.IsName(name)) {
 		return page, wire.Invalidf("definition", "%.80q is not a kind and a name, such as jobs/extract", filter.Definition)
 	}
-	view, err := s.catalog.Fresh(ctx)
-	if err != nil {
+	if _, err := s.catalog.Fresh(ctx); err != nil {
 		return page, err
 	}
-	mayRead := func(ref spec.Ref) bool { return s.allows(caller, access.Read, view.Object(ref.Kind, ref.Name)) }
-	if filter.Definition != "" && !mayRead(holding) {
+	if filter.Definition != "" && !s.allowsOn(caller, access.Read, holding) {
 		return page, nil
 	}
 	memberships, err := s.store.Memberships(ctx, filter.Cursor, holding)
 	for _, m := range memberships {
 		switch last := len(page.Items) - 1; {
-		case !mayRead(m.Ref):
+		case !s.allowsOn(caller, access.Read, m.Ref):
 		case last >= 0 && page.Items[last].Name == m.Bundle:
 			page.Items[last].Definitions++
 		case len(page.Items) == pageSize(filter.Paging):

@@ -28,7 +28,8 @@ func (s *Days) Report(ctx context.Context, caller access.Caller, filter wire.Rep
 		return wire.Report{}, wire.Invalidf("from", "a report covers 1 to %d days, and %s to %s is not that", maxReportDays, from, to)
 	}
 	report := wire.Report{
-		From: from.String(), To: to.String(), TimeZone: s.store.Zone().String(), Days: []wire.ReportDay{}, Deadlines: []wire.ReportDeadline{},
+		From: from.String(), To: to.String(), TimeZone: s.store.Zone().String(),
+		Days: []wire.ReportDay{}, Deadlines: []wire.ReportDeadline{},
 		Failures: []wire.ReportFailure{}, Operations: []wire.ReportOperation{}, Growing: []wire.ReportGrowth{},
 	}
 	var flows []spec.Ref
@@ -54,7 +55,9 @@ func (s *Days) Report(ctx context.Context, caller access.Caller, filter wire.Rep
 			report.Growing = append(report.Growing, growth)
 		}
 	}
-	slices.SortStableFunc(report.Growing, func(a, b wire.ReportGrowth) int { return cmp.Compare(b.Lately-b.Before, a.Lately-a.Before) })
+	slices.SortStableFunc(report.Growing, func(a, b wire.ReportGrowth) int {
+		return cmp.Compare(b.Lately-b.Before, a.Lately-a.Before)
+	})
 	return report, err
 }
 
@@ -80,9 +83,8 @@ func (s *Days) Durations(ctx context.Context, caller access.Caller, paging wire.
 }
 
 func (s *Days) durationsOf(ctx context.Context, caller access.Caller, flows []spec.Ref) ([]wire.Durations, error) {
-	view := s.catalog.Current()
-	flows = slices.DeleteFunc(flows, func(ref spec.Ref) bool { return !s.allows(caller, access.Read, view.Object(ref.Kind, ref.Name)) })
-	found, err := s.forecaster.Durations(ctx, view, flows)
+	flows = slices.DeleteFunc(flows, func(ref spec.Ref) bool { return !s.allowsOn(caller, access.Read, ref) })
+	found, err := s.forecaster.Durations(ctx, s.catalog.Current(), flows)
 	return append([]wire.Durations{}, found...), err
 }
 

@@ -26,7 +26,7 @@ func (e *edit) checkAuthor(ctx context.Context, after catalog.View, previous, ne
 		}
 		// One who could not tell from a GET that it is missing does not learn that here.
 		if exists || !e.may(access.Read, object) {
-			if err := e.mayName(ctx, reference, privilegeToName(reference), object); err != nil {
+			if err := e.requireToName(ctx, reference, privilegeToName(reference), object); err != nil {
 				return err
 			}
 		}
@@ -40,17 +40,11 @@ func (e *edit) checkAuthor(ctx context.Context, after catalog.View, previous, ne
 	}
 
 	for _, reference := range implied(next) {
-		if err := e.mayName(ctx, reference, access.Use, after.Object(reference.Kind, reference.Name)); err != nil {
+		if err := e.requireToName(ctx, reference, access.Use, after.Object(reference.Kind, reference.Name)); err != nil {
 			return err
 		}
 	}
-	if err := e.checkReach(ctx, after, previous, next); err != nil {
-		return err
-	}
-	if job, isJob := next.Definition().(*spec.Job); isJob {
-		return e.checkLookUps(ctx, after, job)
-	}
-	return nil
+	return e.checkReach(ctx, after, previous, next)
 }
 
 // privilegeToName is what the author of a definition needs on one that it names.
@@ -103,7 +97,7 @@ func (e *edit) may(privilege string, object access.Object) bool {
 	return e.allows(e.caller, privilege, object)
 }
 
-func (e *edit) mayName(ctx context.Context, reference spec.Reference, privilege string, object access.Object) error {
+func (e *edit) requireToName(ctx context.Context, reference spec.Reference, privilege string, object access.Object) error {
 	isCaller := object.Kind == spec.Users && access.SameUser(object.Name, e.caller.User)
 	// Anyone may ask a role for its approval, and act as themselves.
 	if object.Kind == spec.Roles || isCaller || e.may(privilege, object) {
@@ -121,24 +115,4 @@ func (e *edit) refuseAt(ctx context.Context, location, privilege string, object 
 	problem.Errors = []spec.Fault{{Location: location, Message: problem.Detail}}
 	problem.Detail = problem.Errors[0].Error()
 	return e.deny(ctx, e.caller, privilege, object.String(), problem)
-}
-
-// checkLookUps asks for use on every credential that a job's sources could find by set.
-func (e *edit) checkLookUps(ctx context.Context, after catalog.View, job *spec.Job) error {
-	for i, source := range job.ParameterSources {
-		if source.Credential == nil || source.Credential.Set == "" {
-			continue
-		}
-		for _, credential := range after.CheckedAtSave(source.Credential, e.caller.User) {
-			if e.may(access.Use, credential.Object()) {
-				continue
-			}
-			shown := "a credential of the set " + source.Credential.Set
-			if e.may(access.Read, credential.Object()) {
-				shown = credential.Object().String() + ", " + shown
-			}
-			return e.refuseAt(ctx, fmt.Sprintf("parameter_sources[%d].credential.set", i), access.Use, credential.Object(), shown)
-		}
-	}
-	return nil
 }

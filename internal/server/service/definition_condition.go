@@ -25,7 +25,8 @@ func (c Condition) check(ref spec.Ref, entry *catalog.Entry) error {
 	case c.IfMatch != "" && !entry.Live():
 		return wire.Problemf(failed, "the %s %s does not exist, so it cannot match If-Match", noun, ref.Name)
 	case c.IfMatch != "" && !listsVersion(c.IfMatch, entry.Version):
-		return wire.Problemf(failed, "the %s %s has changed: it is at version %d, saved by %s", noun, ref.Name, entry.Version, entry.Author)
+		return wire.Problemf(failed,
+			"the %s %s has changed: it is at version %d, saved by %s", noun, ref.Name, entry.Version, entry.Author)
 	case entry.Live() && listsVersion(c.IfNoneMatch, entry.Version):
 		return wire.Problemf(failed, "the %s %s already exists, at version %d", noun, ref.Name, entry.Version)
 	}

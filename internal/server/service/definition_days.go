@@ -89,10 +89,9 @@ func (e *edit) needCycles(ctx context.Context, after catalog.View, saved []spec.
 
 // faultElsewhere words a fault that an edit causes in a definition which it does not change.
 func (e *edit) faultElsewhere(fault spec.Fault) spec.Fault {
-	switch in, at := fault.Place(); {
-	case e.may(access.Read, e.view.Object(in.Kind, in.Name)):
-		return spec.Fault{Message: fmt.Sprintf("it does not suit %s, at %s: %s", in, at, fault.Message)}
-	default:
+	in, at := fault.Place()
+	if !e.may(access.Read, e.view.Object(in.Kind, in.Name)) {
 		return spec.Fault{Message: "it does not suit the times, day rules or needs of a definition that you may not read"}
 	}
+	return spec.Fault{Message: fmt.Sprintf("it does not suit %s, at %s: %s", in, at, fault.Message)}
 }

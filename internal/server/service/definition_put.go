@@ -38,7 +38,8 @@ func (s *Definitions) Put(
 	err = s.edit(ctx, caller, func(e *edit) error {
 		admit := func(d draft, previous *catalog.Entry) (err error) {
 			if condition.Move && previous.Live() {
-				if condition, err = e.takeFromBundle(ctx, d, previous, condition); err != nil {
+				condition, err = e.takeFromBundle(ctx, d, previous, condition)
+				if err != nil {
 					return err
 				}
 			}

@@ -40,7 +40,8 @@ func checkSecrets(previous, next *catalog.Entry, sent *document) error {
 	case *spec.Credential:
 		kept := len(sealed) > 0 && slices.Contains(sent.omitted, "values_wo")
 		if kept && !foundAlike(previous.Definition(), definition) {
-			return wire.Invalidf("values_wo", "must be sent again when set, target, user or container changes; in Terraform, raise values_wo_version")
+			return wire.Invalidf("values_wo", "must be sent again when set, target, user or container changes; "+
+				"in Terraform, raise values_wo_version")
 		}
 		for key := range definition.Values {
 			if sealed["values_wo."+key] != "" {

@@ -76,7 +76,8 @@ func (s *Definitions) Versions(
 	}
 	var latest *store.Definition
 	if spec.IsName(ref.Name) {
-		if latest, err = s.store.Latest(ctx, ref); err != nil {
+		latest, err = s.store.Latest(ctx, ref)
+		if err != nil {
 			return page, err
 		}
 	}

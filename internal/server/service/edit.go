@@ -59,10 +59,12 @@ func (e *edit) commit(ctx context.Context, change func(*edit) error) error {
 	}
 	var before store.Mark
 	err := s.store.InTx(ctx, func(tx *store.Tx) (err error) {
-		if before, err = tx.LockCatalog(ctx); err != nil {
+		before, err = tx.LockCatalog(ctx)
+		if err != nil {
 			return err
 		}
-		if e.view, err = s.catalog.CatchUp(ctx, before); err != nil {
+		e.view, err = s.catalog.CatchUp(ctx, before)
+		if err != nil {
 			return err
 		}
 		e.tx, e.mark = tx, before

@@ -69,10 +69,12 @@ func (e *edit) release(ctx context.Context, refs []spec.Ref) error {
 			if !needed[ref] && !released[ref] {
 				gone := e.view.Entry(ref.Kind, ref.Name).Stored()
 				gone.Retired, gone.Gone = false, true
-				changes, released[ref] = append(changes, e.propose("release", gone)), true
+				changes = append(changes, e.propose("release", gone))
+				released[ref] = true
 			}
 		}
-		if refs, err = e.save(ctx, changes...); err != nil {
+		refs, err = e.save(ctx, changes...)
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +104,8 @@ func (e *edit) needed(ctx context.Context, refs []spec.Ref) (map[spec.Ref]bool, 
 				}
 				names[referrer] = append(names[referrer], named)
 				if !inactive[referrer] {
-					inactive[referrer], refs = true, append(refs, referrer)
+					inactive[referrer] = true
+					refs = append(refs, referrer)
 				}
 			}
 		}
@@ -111,7 +114,8 @@ func (e *edit) needed(ctx context.Context, refs []spec.Ref) (map[spec.Ref]bool, 
 	for i := 0; i < len(reached); i++ {
 		for _, named := range names[reached[i]] {
 			if !needed[named] {
-				needed[named], reached = true, append(reached, named)
+				needed[named] = true
+				reached = append(reached, named)
 			}
 		}
 	}

@@ -33,9 +33,9 @@ func (s *Freezes) Freeze(ctx context.Context, caller access.Caller, request wire
 	if err := checkLength("reason", request.Reason, maxReasonBytes); err != nil {
 		return wire.Freeze{}, err
 	}
-	until, err := request.Until.Parse()
+	until, err := parseInstant("until", request.Until)
 	if err != nil {
-		return wire.Freeze{}, wire.Invalidf("until", "%v", err)
+		return wire.Freeze{}, err
 	}
 	asked := freeze.Freeze{
 		Span: freeze.Span{From: s.store.Now().UTC().Truncate(time.Microsecond), Until: until.UTC().Truncate(time.Microsecond)},

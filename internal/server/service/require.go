@@ -16,6 +16,11 @@ func (s *core) allows(caller access.Caller, privilege string, object access.Obje
 	return s.catalog.Current().Policy().Allows(caller, privilege, object)
 }
 
+// allowsOn is allows for a definition by its name, in the category that it has now.
+func (s *core) allowsOn(caller access.Caller, privilege string, ref spec.Ref) bool {
+	return s.allows(caller, privilege, s.catalog.Current().Object(ref.Kind, ref.Name))
+}
+
 // maySeePast reports whether one who may read a definition may see what happened under its name at some time. What is
 // older than the definition belongs to an earlier one of that name, which may have been in another category.
 func (s *core) maySeePast(caller access.Caller, entry *catalog.Entry, at time.Time) bool {

@@ -27,7 +27,8 @@ func (s *Runs) Explain(ctx context.Context, caller access.Caller, id int64) (exp
 	var run *engine.Run
 	if checkAgain(request, wire.Restart, wire.Options{}) == nil {
 		var preview wire.Preview
-		if preview, run, err = s.previewRestart(ctx, caller, request, wire.Options{}); err == nil {
+		preview, run, err = s.previewRestart(ctx, caller, request, wire.Options{})
+		if err == nil {
 			explanation.Restart = &preview
 		} else if wire.Refusal(err) == nil {
 			return explanation, err
@@ -98,7 +99,8 @@ func (s *Runs) ShowExplained(ctx context.Context, caller access.Caller, stored [
 			continue
 		}
 		if processes == nil {
-			if processes, err = s.store.Processes(ctx); err != nil {
+			processes, err = s.store.Processes(ctx)
+			if err != nil {
 				return shown, err
 			}
 		}

@@ -23,7 +23,8 @@ func (s *Runs) Steps(ctx context.Context, caller access.Caller, filter wire.Step
 	if err != nil {
 		return page, err
 	}
-	if f.Readable, err = s.Readable(ctx, caller, view); err != nil {
+	f.Readable, err = s.Readable(ctx, caller, view)
+	if err != nil {
 		return page, err
 	}
 	found, next, err := s.store.Steps(ctx, f)

@@ -1,13 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
@@ -61,16 +61,6 @@ func statesNamed(words []spec.State) ([]string, error) {
 	return StateNames(states), nil
 }
 
-func parseSpan(since, until spec.Instant) (from, to time.Time, err error) {
-	if from, err = since.Parse(); err != nil {
-		return from, to, wire.Invalidf("since", "%v", err)
-	}
-	if to, err = until.Parse(); err != nil {
-		return from, to, wire.Invalidf("until", "%v", err)
-	}
-	return from, to, nil
-}
-
 // definitionsNamed is nil if neither name is given.
 func definitionsNamed(job, jobSet string) (definitions []string) {
 	for kind, name := range map[spec.Kind]string{spec.Jobs: job, spec.JobSets: jobSet} {
@@ -116,7 +106,8 @@ func (s *Runs) requestsOfRun(
 		}
 		after = int(seq)
 	}
-	if filter.Job+filter.JobSet+filter.Trigger+filter.Application+filter.Category+filter.BusinessDate+string(filter.Since+filter.Until) != "" {
+	others := cmp.Or(filter.Job, filter.JobSet, filter.Trigger, filter.Application, filter.Category, filter.BusinessDate)
+	if others != "" || filter.Since != "" || filter.Until != "" {
 		return nil, wire.Invalidf("root_id", "can be combined only with state and path")
 	}
 	root, err := s.findBy(ctx, caller, filter.RootID, s.store.BareRequest)
@@ -138,7 +129,8 @@ func (s *Runs) roots(
 	if err := checkDate("business_date", filter.BusinessDate); err != nil {
 		return nil, err
 	}
-	if f.Since, f.Until, err = parseSpan(filter.Since, filter.Until); err != nil {
+	f.Since, f.Until, err = parseSpan(filter.Since, filter.Until)
+	if err != nil {
 		return nil, err
 	}
 	if filter.Cursor != "" {
@@ -208,7 +200,7 @@ func (s *Runs) categoriesBelow(ctx context.Context, view catalog.View, tops ...s
 	found := []string{}
 	for _, top := range tops {
 		for at, _ := slices.BinarySearch(c.all, top); at < len(c.all) && strings.HasPrefix(c.all[at], top); at++ {
-			if below := c.all[at][len(top):]; below == "" || below[0] == '/' {
+			if access.Within(c.all[at], top) {
 				found = append(found, c.all[at])
 			}
 		}

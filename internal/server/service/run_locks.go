@@ -16,7 +16,8 @@ import (
 func (s *Runs) Locks(ctx context.Context, caller access.Caller, paging wire.Paging) (page wire.Page[wire.LockClaim], err error) {
 	var after int64
 	if paging.Cursor != "" {
-		if after, err = strconv.ParseInt(paging.Cursor, 10, 64); err != nil {
+		after, err = strconv.ParseInt(paging.Cursor, 10, 64)
+		if err != nil {
 			return page, errCursor
 		}
 	}

@@ -16,6 +16,9 @@ import (
 // LogBuffer is how much of a log is read at a time.
 const LogBuffer = 256 << 10
 
+// logPolling spaces the looks at a log that may grow.
+var logPolling = backoff.Pace{First: 20 * time.Millisecond, Longest: 500 * time.Millisecond}
+
 // A Log reads what was kept of an attempt's log when it was opened, a chunk at a time. It holds no
 // connection between reads.
 type Log struct {
@@ -49,7 +52,8 @@ func (s *Runs) OpenLog(ctx context.Context, caller access.Caller, id int64, quer
 			return nil, err
 		}
 	}
-	if log.Start, log.End, err = s.store.LogExtent(ctx, log.id); err != nil {
+	log.Start, log.End, err = s.store.LogExtent(ctx, log.id)
+	if err != nil {
 		return nil, err
 	}
 	if query.Tail > 0 {
@@ -62,7 +66,7 @@ func (s *Runs) OpenLog(ctx context.Context, caller access.Caller, id int64, quer
 
 // awaitEnd returns once the whole log of a finished attempt is stored, or its agent has stopped sending it.
 func (l *Log) awaitEnd() error {
-	for pace := (backoff.Pace{First: 20 * time.Millisecond, Longest: 500 * time.Millisecond}); ; {
+	for pace := logPolling; ; {
 		arriving, err := l.runs.store.LogIsArriving(l.ctx, l.id)
 		if err != nil || !arriving {
 			return err
@@ -80,7 +84,8 @@ func (l *Log) Read(p []byte) (n int, err error) {
 		return 0, io.EOF
 	}
 	if len(l.unread) == 0 {
-		if l.buffer, err = l.runs.store.ReadLog(l.ctx, l.id, l.at, LogBuffer, l.buffer[:0]); err != nil {
+		l.buffer, err = l.runs.store.ReadLog(l.ctx, l.id, l.at, LogBuffer, l.buffer[:0])
+		if err != nil {
 			return 0, err
 		}
 		l.unread = l.buffer
@@ -108,7 +113,7 @@ func (l *Log) Seek(offset int64, whence int) (int64, error) {
 
 // Follow copies the log to w as it grows, until its attempt has ended. It calls flush before each wait.
 func (l *Log) Follow(w io.Writer, flush func()) error {
-	for pace := (backoff.Pace{First: 20 * time.Millisecond, Longest: 500 * time.Millisecond}); ; {
+	for pace := logPolling; ; {
 		// Ask in this order, so that the last copy is of the whole log.
 		request, err := l.runs.findBy(l.ctx, l.caller, l.request, l.runs.store.AbridgedRequest)
 		if err == nil && attemptHasEnded(request, l.Attempt) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
-	"github.com/tejun-scheduler/tejun/internal/rules/engine"
-	"github.com/tejun-scheduler/tejun/internal/server/catalog"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/reason"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -81,24 +79,4 @@ func (s *Runs) explainNeeds(ctx context.Context, caller access.Caller, stored []
 		}
 	}
 	return err
-}
-
-// pinnedCalendars lists the calendars that a run's day rules, times and needs are read in.
-func pinnedCalendars(tree *spec.Tree, pinned catalog.View, header *engine.Header) (calendars []spec.Ref) {
-	if !spec.BearsOnDays(header.Runnable.Ref(), pinned) {
-		return nil
-	}
-	names := []string{header.Calendar}
-	for _, ref := range tree.Definitions() {
-		for _, reference := range spec.References(pinned.Lookup(ref.Kind, ref.Name)) {
-			if reference.Kind == spec.Calendars {
-				names = append(names, reference.Name)
-			}
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		calendars = append(calendars, spec.Ref{Kind: spec.Calendars, Name: name})
-	}
-	return calendars
 }

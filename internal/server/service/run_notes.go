@@ -31,7 +31,9 @@ func (s *Runs) Acknowledge(ctx context.Context, caller access.Caller, id int64, 
 	return root, err
 }
 
-func (s *Runs) addNote(ctx context.Context, caller access.Caller, id int64, attribute string, note wire.Note) (wire.Note, int64, error) {
+func (s *Runs) addNote(
+	ctx context.Context, caller access.Caller, id int64, attribute string, note wire.Note,
+) (wire.Note, int64, error) {
 	request, err := s.findBy(ctx, caller, id, s.store.BareRequest)
 	if err != nil {
 		return note, 0, err
@@ -56,8 +58,7 @@ func (s *Runs) addNote(ctx context.Context, caller access.Caller, id int64, attr
 	if note.Acknowledges {
 		audit.Action = "acknowledge"
 	}
-	_, err = s.store.AddNote(ctx, request.Run, note, audit)
-	return note, request.Run, err
+	return note, request.Run, s.store.AddNote(ctx, request.Run, note, audit)
 }
 
 // Notes lists those of a request's run, and of the runs that it restarts, oldest first.
@@ -68,7 +69,8 @@ func (s *Runs) Notes(ctx context.Context, caller access.Caller, id int64) (wire.
 	}
 	runs := []int64{request.Run}
 	// One who may read a run only for having submitted it may not read those before it.
-	if restart := request.Header.Restart; restart != nil && s.allows(caller, access.Read, runObject(request.Header, request.Category)) {
+	restart := request.Header.Restart
+	if restart != nil && s.allows(caller, access.Read, runObject(request.Header, request.Category)) {
 		runs = append(runs, restart.Chain...)
 	}
 	notes, err := s.store.Notes(ctx, runs, notesListed)

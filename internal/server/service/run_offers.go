@@ -16,7 +16,7 @@ import (
 type Offer struct {
 	wire.Request
 	Operations     []wire.Operation
-	MaySteer       bool // restart it with options
+	MayGiveOptions bool // to a restart
 	MayNote        bool
 	MayAcknowledge bool
 	Unfit          bool   // it is on hold because its earlier result does not fit
@@ -80,8 +80,8 @@ func (s *Runs) Offers(ctx context.Context, caller access.Caller, stored []store.
 		operates := s.allows(caller, access.Operate, runObject(request.Header, request.Category))
 		troubled := request.CountsAsFailed() || request.State.Ended() && request.State != spec.Succeeded
 		offers[i] = Offer{
-			Request: shown[i], Operations: s.OperationsOn(caller, request), Unfit: request.Unfit(),
-			MaySteer:       s.mayOperate(caller, request, wire.Restart, steering),
+			Request: shown[i], Operations: s.operationsOn(caller, request), Unfit: request.Unfit(),
+			MayGiveOptions: s.mayOperate(caller, request, wire.Restart, anyRestartOptions),
 			MayNote:        operates || submitted(caller, request.Header),
 			MayAcknowledge: operates && troubled && request.Parent == 0 && request.Acknowledged == nil && request.RestartedBy == 0,
 		}
@@ -92,8 +92,8 @@ func (s *Runs) Offers(ctx context.Context, caller access.Caller, stored []store.
 	return offers, err
 }
 
-// steering stands for any options of a restart.
-var steering = wire.Options{From: "a step"}
+// anyRestartOptions is for asking whether a caller may restart with options, whichever they are.
+var anyRestartOptions = wire.Options{From: "a step"}
 
 // SkipEffect says what else a skip of a step would change.
 func (s *Runs) SkipEffect(ctx context.Context, caller access.Caller, run int64, path string) (wire.Effect, error) {
@@ -103,15 +103,15 @@ func (s *Runs) SkipEffect(ctx context.Context, caller access.Caller, run int64, 
 	return s.scheduler.SkipEffect(ctx, run, path)
 }
 
-// OperationsOn lists the operations that suit a request's state and that the caller may use.
-func (s *Runs) OperationsOn(caller access.Caller, request *store.StoredRequest) []wire.Operation {
+// operationsOn lists the operations that suit a request's state and that the caller may use.
+func (s *Runs) operationsOn(caller access.Caller, request *store.StoredRequest) []wire.Operation {
 	return slices.DeleteFunc(slices.Clone(wire.Operations), func(operation wire.Operation) bool {
 		suits := request.Invites(operation) && (!request.RunEnded || operation == wire.ConfirmStopped)
 		switch {
 		case decidesApproval(operation):
 			suits = s.approvalProblem(caller, request) == nil
-		case operation == wire.Restart && s.mayOperate(caller, request, operation, steering):
-			suits = checkAgain(request, operation, steering) == nil
+		case operation == wire.Restart && s.mayOperate(caller, request, operation, anyRestartOptions):
+			suits = checkAgain(request, operation, anyRestartOptions) == nil
 		case operation.StartsRun():
 			suits = checkAgain(request, operation, wire.Options{}) == nil
 		}

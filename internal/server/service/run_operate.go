@@ -18,7 +18,9 @@ import (
 
 // Operate applies an operation. It returns the request or, for restart, resubmit and rerun, the new
 // root. A call that repeats a key does nothing more, and gets the request or the run of the first.
-func (s *Runs) Operate(ctx context.Context, caller access.Caller, id int64, operation wire.Operation, options wire.Options, key string) (wire.Request, error) {
+func (s *Runs) Operate(
+	ctx context.Context, caller access.Caller, id int64, operation wire.Operation, options wire.Options, key string,
+) (wire.Request, error) {
 	request, err := s.Find(ctx, caller, id)
 	if err != nil {
 		return wire.Request{}, err
@@ -28,7 +30,8 @@ func (s *Runs) Operate(ctx context.Context, caller access.Caller, id int64, oper
 		return wire.Request{}, err
 	}
 	if options.Path != "" && decidesApproval(operation) {
-		if request, err = s.stepAt(ctx, caller, request, options.Path); err != nil {
+		request, err = s.stepAt(ctx, caller, request, options.Path)
+		if err != nil {
 			return wire.Request{}, err
 		}
 		id, options.Path = request.ID, ""
@@ -161,7 +164,9 @@ func privilegesFor(caller access.Caller, request *store.StoredRequest, operation
 	return []string{access.Execute}
 }
 
-func (s *Runs) requireOperation(ctx context.Context, caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options) error {
+func (s *Runs) requireOperation(
+	ctx context.Context, caller access.Caller, request *store.StoredRequest, operation wire.Operation, options wire.Options,
+) error {
 	if _, err := s.catalog.Fresh(ctx); err != nil {
 		return err
 	}
@@ -188,7 +193,8 @@ func (s *Runs) approvalProblem(caller access.Caller, request *store.StoredReques
 	case role == "":
 		return wire.Conflictf("request %d is %s, and does not wait for an approval", request.ID, request.State)
 	case !s.catalog.Current().Policy().InRole(caller, role):
-		return wire.Problemf(http.StatusForbidden, "%s is not a member of roles/%s, whose approval request %d needs", caller, role, request.ID)
+		return wire.Problemf(http.StatusForbidden,
+			"%s is not a member of roles/%s, whose approval request %d needs", caller, role, request.ID)
 	case request.BarsApprover(request.Header, caller.User):
 		return wire.Problemf(http.StatusForbidden,
 			"%s submitted this run, or caused it or one that it follows from, so another member of roles/%s must decide", caller, role)

@@ -29,7 +29,8 @@ func (s *Runs) Outline(ctx context.Context, caller access.Caller, id int64, quer
 	}
 	result := wire.Outline{Requests: []wire.Request{}}
 	lines := cmp.Or(query.Lines, defaultOutlineLines)
-	if result.Upcoming, result.MoreUpcoming, err = s.Upcoming(ctx, top.Run, all, path, lines); err != nil {
+	result.Upcoming, result.MoreUpcoming, err = s.Upcoming(ctx, top.Run, all, path, lines)
+	if err != nil {
 		return result, err
 	}
 	if path != top.Path {

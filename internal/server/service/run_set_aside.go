@@ -6,8 +6,6 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/server/scheduler"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
-	"github.com/tejun-scheduler/tejun/server/reason"
-	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -26,15 +24,4 @@ func (s *Runs) recoverRun(
 		return wire.Request{}, err
 	}
 	return s.Get(ctx, caller, request.ID, 0)
-}
-
-// showSetAside has an unfinished request of a run that is set aside say so. Its own record cannot be made to.
-func showSetAside(shown *wire.Request, cause reason.Code) {
-	if cause == "" || shown.State.Ended() {
-		return
-	}
-	shown.SetReason(reason.SetAside.With(cause.With()))
-	if shown.ParentID == 0 {
-		shown.State = spec.Hold
-	}
 }

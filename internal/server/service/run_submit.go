@@ -29,7 +29,9 @@ func (s *Runs) Submit(ctx context.Context, caller access.Caller, submission wire
 }
 
 // startOnce starts the run that admit makes, unless the caller's key has made one already.
-func (s *Runs) startOnce(ctx context.Context, caller access.Caller, key string, call any, admit func() (*scheduler.Admitted, error)) (wire.Request, error) {
+func (s *Runs) startOnce(
+	ctx context.Context, caller access.Caller, key string, call any, admit func() (*scheduler.Admitted, error),
+) (wire.Request, error) {
 	if err := checkKey(key); err != nil {
 		return wire.Request{}, err
 	}
@@ -55,7 +57,8 @@ func (s *Runs) startOnce(ctx context.Context, caller access.Caller, key string, 
 		}
 	}
 	if errors.Is(err, store.ErrRestarted) {
-		return wire.Request{}, wire.Conflictf("the run has just been restarted by another call; only the newest run of a chain can be")
+		return wire.Request{}, wire.Conflictf(
+			"the run has just been restarted by another call; only the newest run of a chain can be restarted")
 	}
 	return wire.Request{}, err
 }
@@ -71,7 +74,9 @@ func (s *Runs) start(ctx context.Context, admitted *scheduler.Admitted) ([]wire.
 	return s.scheduler.Start(ctx, []*scheduler.Admitted{admitted}, joinQueue)
 }
 
-func (s *Runs) runOfKey(ctx context.Context, caller access.Caller, key, fingerprint string) (root wire.Request, found bool, err error) {
+func (s *Runs) runOfKey(
+	ctx context.Context, caller access.Caller, key, fingerprint string,
+) (root wire.Request, found bool, err error) {
 	id, first, err := s.store.RunOfKey(ctx, caller.User, key)
 	switch {
 	case err != nil || id == 0:
@@ -84,7 +89,9 @@ func (s *Runs) runOfKey(ctx context.Context, caller access.Caller, key, fingerpr
 }
 
 // admit makes every check of a submission, and returns a run that the scheduler can start.
-func (s *Runs) admit(ctx context.Context, caller access.Caller, view catalog.View, sub wire.Submission, from trigger.Origin) (*scheduler.Admitted, error) {
+func (s *Runs) admit(
+	ctx context.Context, caller access.Caller, view catalog.View, sub wire.Submission, from trigger.Origin,
+) (*scheduler.Admitted, error) {
 	startAt, err := checkSubmission(&sub)
 	if err != nil {
 		return nil, err
@@ -110,12 +117,12 @@ func (s *Runs) admit(ctx context.Context, caller access.Caller, view catalog.Vie
 		sub.BusinessDate = trigger.Today(view, sub.Runnable, s.store.Now(), s.store.Zone())
 	}
 	header := &engine.Header{
-		Revision: view.Revision(), Runnable: sub.Runnable, Name: sub.Name, Priority: sub.Priority, Hold: sub.Hold, User: caller.User, Groups: caller.Groups,
-		Inputs:       engine.Inputs{Values: engine.GivenValues(sub.Values, sub.ListValues), Targets: sub.Targets, Input: sub.InputList},
-		BusinessDate: sub.BusinessDate, Force: sub.Force || from.Force,
+		Revision: view.Revision(), Runnable: sub.Runnable, Name: sub.Name, Priority: sub.Priority, Hold: sub.Hold,
+		Inputs: engine.Inputs{Values: engine.GivenValues(sub.Values, sub.ListValues), Targets: sub.Targets, Input: sub.InputList},
+		User:   caller.User, Groups: caller.Groups, BusinessDate: sub.BusinessDate, Force: sub.Force || from.Force,
 		Trigger: from.Trigger, ScheduledTime: engine.At(from.ScheduledTime), Due: engine.At(from.Due), Gated: from.Gated,
+		CausedBy: from.CausedBy, Ordered: from.Ordered, Release: from.Release,
 	}
-	header.CausedBy, header.Ordered, header.Release = from.CausedBy, from.Ordered, from.Release
 	if !startAt.IsZero() {
 		header.Due = engine.At(startAt)
 	}
@@ -148,20 +155,7 @@ func checkSubmission(sub *wire.Submission) (startAt time.Time, err error) {
 	if err != nil {
 		return startAt, err
 	}
-	if startAt, err = sub.StartAt.Parse(); err != nil {
-		return startAt, wire.Invalidf("start_at", "%v", err)
-	}
-	return startAt, nil
-}
-
-// earliestYear catches a year that was typed with two digits.
-const earliestYear = 1900
-
-func checkDate(location, date string) error {
-	if day, err := time.Parse(time.DateOnly, date); date != "" && (err != nil || day.Year() < earliestYear) {
-		return wire.Invalidf(location, "%.40q is not a date; write one like 2027-03-31", date)
-	}
-	return nil
+	return parseInstant("start_at", sub.StartAt)
 }
 
 // checkInputs holds values and targets against today's definitions.
@@ -186,7 +180,9 @@ func (s *Runs) checkInputs(ctx context.Context, caller access.Caller, view catal
 }
 
 // admitHeader evaluates a run's sources and privileges, and makes sure that someone can run it.
-func (s *Runs) admitHeader(ctx context.Context, caller access.Caller, header *engine.Header, category string, chain []*engine.Run) (*scheduler.Admitted, error) {
+func (s *Runs) admitHeader(
+	ctx context.Context, caller access.Caller, header *engine.Header, category string, chain []*engine.Run,
+) (*scheduler.Admitted, error) {
 	admitted, err := s.scheduler.Admit(ctx, header, chain)
 	if problem := wire.RefusalWith(err, http.StatusForbidden); problem != nil {
 		return nil, s.deny(ctx, caller, "submit", header.Runnable.Ref().String(), problem)
@@ -194,8 +190,10 @@ func (s *Runs) admitHeader(ctx context.Context, caller access.Caller, header *en
 		return nil, err
 	}
 	name := admitted.Application()
-	if application, _ := s.catalog.Current().Lookup(spec.Applications, name).(*spec.Application); application == nil || len(application.Agents) == 0 {
-		return nil, wire.Invalidf("application", "the application %s has no agents, so nothing would run this; define it with some", name)
+	application, _ := s.catalog.Current().Lookup(spec.Applications, name).(*spec.Application)
+	if application == nil || len(application.Agents) == 0 {
+		return nil, wire.Invalidf("application",
+			"the application %s has no agents, so nothing would run this; define it with some", name)
 	}
 	admitted.Category = category
 	return admitted, nil

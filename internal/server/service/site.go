@@ -62,21 +62,19 @@ func (s *Site) Gauges(ctx context.Context, caller access.Caller) (telemetry.Gaug
 		}
 		c.Gauges, c.readAt = gauges, time.Now()
 	}
-	gauges, view := c.Gauges, s.catalog.Current()
-	gauges.Named = func(ref spec.Ref) bool {
-		return view.Policy().Allows(caller, access.Read, view.Object(ref.Kind, ref.Name))
-	}
+	gauges := c.Gauges
+	gauges.Named = func(ref spec.Ref) bool { return s.allowsOn(caller, access.Read, ref) }
 	return gauges, nil
 }
 
-func (s *Site) readGauges(ctx context.Context) (gauges telemetry.Gauges, err error) {
-	queues, err1 := s.store.QueueLengths(ctx)
-	pulses, err2 := s.store.Pulses(ctx)
-	gauges.OverdueFiring, err = s.store.OverdueFiring(ctx)
-	setAside, err3 := s.store.CountSetAside(ctx)
-	gauges.SetAside = setAside
-	gauges.Queues = taskQueues(queues, s.store.Now())
-	gauges.AgentsUp = map[string]bool{}
+func (s *Site) readGauges(ctx context.Context) (telemetry.Gauges, error) {
+	queues, queuesErr := s.store.QueueLengths(ctx)
+	pulses, pulsesErr := s.store.Pulses(ctx)
+	overdue, overdueErr := s.store.OverdueFiring(ctx)
+	setAside, setAsideErr := s.store.CountSetAside(ctx)
+	gauges := telemetry.Gauges{
+		Queues: taskQueues(queues, s.store.Now()), AgentsUp: map[string]bool{}, OverdueFiring: overdue, SetAside: setAside,
+	}
 	for agent := range s.catalog.Current().All(spec.Agents) {
 		gauges.AgentsUp[agent.Name] = false
 	}
@@ -85,7 +83,7 @@ func (s *Site) readGauges(ctx context.Context) (gauges telemetry.Gauges, err err
 			gauges.AgentsUp[p.Agent] = true
 		}
 	}
-	return gauges, errors.Join(err, err1, err2, err3)
+	return gauges, errors.Join(queuesErr, pulsesErr, overdueErr, setAsideErr)
 }
 
 // taskQueues has one entry for each pool of an agent or application, whatever features its tasks need.

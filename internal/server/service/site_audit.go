@@ -24,17 +24,19 @@ func (s *Site) AuditLog(
 		return page, err
 	}
 	size := pageSize(filter.Paging)
-	query := store.AuditQuery{Actor: filter.Actor, Action: filter.Action, Object: filter.Object, Denied: filter.Denied, Limit: size + 1}
-	if id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimPrefix(filter.Object, "#"), "requests/"), 10, 64); err == nil && id > 0 {
+	query := store.AuditQuery{
+		Actor: filter.Actor, Action: filter.Action, Object: filter.Object, Denied: filter.Denied, Limit: size + 1,
+	}
+	number := strings.TrimPrefix(strings.TrimPrefix(filter.Object, "#"), "requests/")
+	if id, err := strconv.ParseInt(number, 10, 64); err == nil && id > 0 {
 		query.Object, query.RunOf = "", id
 	}
-	if query.Since, err = filter.Since.Parse(); err != nil {
-		return page, wire.Invalidf("since", "%v", err)
+	query.Since, query.Until, err = parseSpan(filter.Since, filter.Until)
+	if err != nil {
+		return page, err
 	}
-	if query.Until, err = filter.Until.Parse(); err != nil {
-		return page, wire.Invalidf("until", "%v", err)
-	}
-	if query.Before, err = cursorBefore(filter.Paging); err != nil {
+	query.Before, err = cursorBefore(filter.Paging)
+	if err != nil {
 		return page, err
 	}
 	records, err := s.store.AuditRecords(ctx, query)

@@ -19,12 +19,14 @@ import (
 )
 
 const (
-	firingPatience = 10 * time.Second
-	firingPoll     = 50 * time.Millisecond // another server may take the turn
+	firingWait = 10 * time.Second
+	firingPoll = 50 * time.Millisecond // another server may take the turn
 )
 
 // AdmitFiring checks a firing as a submission of the trigger's run_as user, with the grants that they have now.
-func (s *Triggers) AdmitFiring(ctx context.Context, view catalog.View, user access.Caller, sub wire.Submission, from trigger.Origin) (*scheduler.Admitted, error) {
+func (s *Triggers) AdmitFiring(
+	ctx context.Context, view catalog.View, user access.Caller, sub wire.Submission, from trigger.Origin,
+) (*scheduler.Admitted, error) {
 	admitted, err := s.runs.admit(ctx, user, view, sub, from)
 	if problem := wire.Refusal(err); problem != nil {
 		who := user.User
@@ -38,14 +40,16 @@ func (s *Triggers) AdmitFiring(ctx context.Context, view catalog.View, user acce
 	return admitted, err
 }
 
-// Fire fires a webhook trigger, and waits a moment for the outcome. A call that repeats a key and its body gets the firing of the first.
+// Fire fires a webhook trigger, and waits a moment for the outcome.
+// A call that repeats a key and its body gets the firing of the first.
 func (s *Triggers) Fire(ctx context.Context, caller access.Caller, name string, call wire.Fire, key string) (wire.Firing, error) {
 	_, entry, err := s.findTrigger(ctx, caller, access.Execute, name)
 	switch {
 	case err != nil:
 		return wire.Firing{}, err
 	case trigger.Definition(entry).Webhook == nil:
-		return wire.Firing{}, wire.Conflictf("the trigger %s has no webhook block, so it is not fired by a call; submit its job instead", name)
+		return wire.Firing{}, wire.Conflictf(
+			"the trigger %s has no webhook block, so it is not fired by a call; submit its job instead", name)
 	}
 	if err := cmp.Or(checkKey(key), checkList("input_list", call.InputList)); err != nil {
 		return wire.Firing{}, err
@@ -83,7 +87,7 @@ func (s *Triggers) eventFiring(name string, source wire.Source, cause string, in
 }
 
 func (s *Triggers) awaitOutcome(ctx context.Context, name, key string) (store.Firing, error) {
-	for patience := time.After(firingPatience); ; {
+	for timeout := time.After(firingWait); ; {
 		turned := s.dispatcher.Turned()
 		firing, err := s.store.FiringByKey(ctx, name, key)
 		if err != nil || firing.Outcome != wire.FiringPending {
@@ -92,7 +96,7 @@ func (s *Triggers) awaitOutcome(ctx context.Context, name, key string) (store.Fi
 		select {
 		case <-turned:
 		case <-time.After(firingPoll):
-		case <-patience:
+		case <-timeout:
 			return firing, nil
 		case <-ctx.Done():
 			return firing, ctx.Err()

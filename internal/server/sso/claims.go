@@ -114,7 +114,8 @@ func (c Config) groupsIn(said claims) groupList {
 	case said.value(claim) != nil:
 		return groupList{names: said.list(claim), source: "the token's claim " + claim}
 	case claim == "groups" && (said.value("_claim_names.groups") != nil || said["hasgroups"] == true):
-		return groupList{overage: true, source: "none: the issuer left them out of the token, as too many; see " + c.setting("graph_groups")}
+		source := "none: the issuer left them out of the token, as too many; see " + c.setting("graph_groups")
+		return groupList{source: source, overage: true}
 	}
 	source := "none: the token has no claim " + claim
 	other := slices.IndexFunc(usualGroupsClaims, func(name string) bool { return said.value(name) != nil })

@@ -63,7 +63,8 @@ func (i *Issuer) groupsFromGraph(ctx context.Context, user string, policy *acces
 	if answer.stale() {
 		groups, err := i.askGraph(ctx, user)
 		if err != nil {
-			return groupList{}, wire.Problemf(http.StatusServiceUnavailable, "cannot get the user's groups from Microsoft Graph: %.400s", err)
+			return groupList{}, wire.Problemf(http.StatusServiceUnavailable,
+				"cannot get the user's groups from Microsoft Graph: %.400s", err)
 		}
 		answer = graphAnswer{groups, time.Now()}
 		i.graph.put(user, answer)

@@ -23,7 +23,8 @@ func (t *Tx) Audit(ctx context.Context, records ...wire.AuditRecord) error {
 	return execRows(ctx, t, `
 		INSERT INTO audit (actor, action, object, version, detail, denied)
 		SELECT actor, action, object, nullif(version, 0), coalesce(detail, ''), coalesce(denied, false)
-		FROM json_to_recordset($1) AS record (actor text, action text, object text, version bigint, detail text, denied boolean)`, rows)
+		FROM json_to_recordset($1)
+			AS record (actor text, action text, object text, version bigint, detail text, denied boolean)`, rows)
 }
 
 // AuditDenial records a refusal, which has no transaction. run is the one that the call was about, or 0.
@@ -84,4 +85,19 @@ func (s *Store) AuditRecords(ctx context.Context, q AuditQuery) (records []wire.
 		records[i].At = records[i].At.UTC()
 	}
 	return records, err
+}
+
+// Operations lists, by run, what has been done to some runs since they were submitted.
+func (s *Store) Operations(ctx context.Context, runs []int64) (map[int64][]wire.ReportOperation, error) {
+	all, err := collect(ctx, s.db, func(o *wire.ReportOperation) []any {
+		return []any{&o.RunID, utc{&o.At}, &o.By, &o.Operation, &o.Detail}
+	}, `
+		SELECT run_id, at, actor, action, detail FROM audit
+		WHERE run_id = ANY($1) AND NOT denied AND action <> 'submit' AND NOT starts_with(actor, 'triggers/') ORDER BY id`,
+		pq.Int64Array(runs))
+	byRun := map[int64][]wire.ReportOperation{}
+	for _, operation := range all {
+		byRun[operation.RunID] = append(byRun[operation.RunID], operation)
+	}
+	return byRun, err
 }

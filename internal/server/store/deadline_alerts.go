@@ -6,7 +6,6 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
-	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A DeadlineAlert is an event about one step on one business date.
@@ -42,21 +41,6 @@ func (s *Store) UnfinishedDates(ctx context.Context, definitions []string) ([]st
 	return collect(ctx, s.db, single[string],
 		`SELECT DISTINCT `+dateText+` FROM runs WHERE state = ANY($1) AND definition || '' = ANY($2)`,
 		stateArray(spec.UnfinishedStates), pq.StringArray(definitions))
-}
-
-// Operations lists, by run, what has been done to some runs since they were submitted.
-func (s *Store) Operations(ctx context.Context, runs []int64) (map[int64][]wire.ReportOperation, error) {
-	all, err := collect(ctx, s.db, func(o *wire.ReportOperation) []any {
-		return []any{&o.RunID, utc{&o.At}, &o.By, &o.Operation, &o.Detail}
-	}, `
-		SELECT run_id, at, actor, action, detail FROM audit
-		WHERE run_id = ANY($1) AND NOT denied AND action <> 'submit' AND NOT starts_with(actor, 'triggers/') ORDER BY id`,
-		pq.Int64Array(runs))
-	byRun := map[int64][]wire.ReportOperation{}
-	for _, operation := range all {
-		byRun[operation.RunID] = append(byRun[operation.RunID], operation)
-	}
-	return byRun, err
 }
 
 // AgentSlots lists, for each agent process, whether it is there and how many tasks it can run at once, by pool.

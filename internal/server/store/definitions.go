@@ -67,8 +67,9 @@ const selectDefinitions = `
 func (s *Store) eachDefinition(ctx context.Context, each func(Definition), where string, args ...any) error {
 	return eachRow(ctx, s.db, selectDefinitions+where, args, func(rows *sql.Rows) error {
 		var d Definition
-		err := rows.Scan(&d.Kind, &d.Name, &d.Category, &d.Revision, &d.Version, &d.Retired, &d.Gone, (*[]byte)(&d.Raw), fromJSON{&d.Secrets},
-			&d.Since, &d.Author, (*pq.StringArray)(&d.AuthorGroups), utc{&d.SavedAt}, &d.Creator, utc{&d.CreatedAt}, &d.LeftBundle)
+		err := rows.Scan(&d.Kind, &d.Name, &d.Category, &d.Revision, &d.Version, &d.Retired, &d.Gone,
+			(*[]byte)(&d.Raw), fromJSON{&d.Secrets}, &d.Since, &d.Author, (*pq.StringArray)(&d.AuthorGroups),
+			utc{&d.SavedAt}, &d.Creator, utc{&d.CreatedAt}, &d.LeftBundle)
 		if err == nil {
 			each(d)
 		}
@@ -116,10 +117,13 @@ func (s *Store) EachLatest(ctx context.Context, refs []spec.Ref, each func(Defin
 
 // Versions lists the versions of a name that were saved before a revision, newest first, until
 // their number or their size reaches a limit.
-func (s *Store) Versions(ctx context.Context, ref spec.Ref, before int64, limit, maxBytes int) (versions []Definition, more bool, err error) {
+func (s *Store) Versions(
+	ctx context.Context, ref spec.Ref, before int64, limit, maxBytes int,
+) (versions []Definition, more bool, err error) {
 	var size int
 	err = s.eachDefinition(ctx, func(d Definition) {
-		if more = len(versions) == limit || size > maxBytes; !more {
+		more = len(versions) == limit || size > maxBytes
+		if !more {
 			versions, size = append(versions, d), size+len(d.Raw)
 		}
 	}, `WHERE kind = $1 AND name = $2 AND revision < $3 AND state = 'live' ORDER BY revision DESC LIMIT $4`,

@@ -76,7 +76,8 @@ func (s *Store) RenewDeliveryClaim(ctx context.Context, d Delivery, until time.T
 
 // Deliveries lists a notification's deliveries before an id, newest first.
 func (s *Store) Deliveries(ctx context.Context, notification string, before int64, limit int) ([]Delivery, error) {
-	return collect(ctx, s.db, (*Delivery).fields, `SELECT `+deliveryColumns+` FROM deliveries WHERE notification = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
+	return collect(ctx, s.db, (*Delivery).fields,
+		`SELECT `+deliveryColumns+` FROM deliveries WHERE notification = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
 		notification, before, limit)
 }
 

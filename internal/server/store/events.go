@@ -48,7 +48,8 @@ func (t *Tx) TakeEvents(ctx context.Context, limit int) ([]Event, error) {
 			&e.SubmittedBy, &e.Category, utc{&e.ScheduledTime}, &e.header}
 	}
 	return collect(ctx, t, fields, `
-		WITH taken AS (DELETE FROM events WHERE id = ANY(ARRAY(SELECT id FROM events ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING *)
+		WITH taken AS (
+			DELETE FROM events WHERE id = ANY(ARRAY(SELECT id FROM events ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING *)
 		SELECT e.at, e.type, e.object, e.path, e.reason, e.failed, coalesce(e.run_id, 0),
 			coalesce(r.trigger, ''), coalesce(to_char(r.business_date, 'YYYY-MM-DD'), ''), coalesce(r.submitted_by, ''),
 			coalesce(r.category, ''), r.scheduled_time, r.header

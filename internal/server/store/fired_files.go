@@ -18,7 +18,8 @@ type FiredFile struct {
 // FiredFiles reads those of a trigger that have some keys.
 func (t *Tx) FiredFiles(ctx context.Context, trigger string, keys []string) ([]FiredFile, error) {
 	return collect(ctx, t, func(f *FiredFile) []any { return []any{&f.Trigger, &f.Key, &f.Stamp, &f.Digest, &f.Gone} },
-		`SELECT trigger, key, stamp, digest, gone FROM fired_files WHERE trigger = $1 AND key = ANY($2)`, trigger, pq.StringArray(keys))
+		`SELECT trigger, key, stamp, digest, gone FROM fired_files WHERE trigger = $1 AND key = ANY($2)`,
+		trigger, pq.StringArray(keys))
 }
 
 // SaveFiredFiles adds or replaces some.

@@ -30,7 +30,8 @@ func (s *Store) Holds(ctx context.Context, process string, id wire.AttemptID) (h
 func (s *Store) LogExtent(ctx context.Context, id wire.AttemptID) (start, end int64, err error) {
 	const query = `SELECT
 		coalesce((SELECT min(start) FROM log_chunks WHERE request_id = $1 AND attempt = $2), 0),
-		coalesce((SELECT start + octet_length(data) FROM log_chunks WHERE request_id = $1 AND attempt = $2 ORDER BY start DESC LIMIT 1), 0)`
+		coalesce((SELECT start + octet_length(data) FROM log_chunks WHERE request_id = $1 AND attempt = $2
+			ORDER BY start DESC LIMIT 1), 0)`
 	err = s.bulk.QueryRowContext(ctx, query, id.Request, id.Attempt).Scan(&start, &end)
 	return start, end, err
 }
@@ -63,17 +64,11 @@ func (s *Store) ReadLog(ctx context.Context, id wire.AttemptID, from, size int64
 		FROM log_chunks WHERE request_id = $1 AND attempt = $2 AND start < $4
 			AND start >= (SELECT max(start) FROM log_chunks WHERE request_id = $1 AND attempt = $2 AND start <= $3)
 		ORDER BY start`
-	rows, err := s.db.QueryContext(ctx, query, id.Request, id.Attempt, from, from+size)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	err := eachRow(ctx, s.db, query, []any{id.Request, id.Attempt, from, from + size}, func(rows *sql.Rows) error {
 		var data sql.RawBytes
-		if err := rows.Scan(&data); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&data)
 		buffer = append(buffer, data...)
-	}
-	return buffer, rows.Err()
+		return err
+	})
+	return buffer, err
 }

@@ -22,7 +22,8 @@ func (s *Store) QueueLengths(ctx context.Context) ([]QueueLength, error) {
 		return []any{&q.Queue, &q.Length, requestColumn(&q.Oldest).tolerant(new(error))}
 	}, `
 		SELECT q.queue, q.length, r.data
-		FROM (SELECT queue, count(*) AS length, min(id) AS id FROM signposted WHERE kind = 'queue' GROUP BY queue) q JOIN requests r USING (id)`)
+		FROM (SELECT queue, count(*) AS length, min(id) AS id FROM signposted WHERE kind = 'queue' GROUP BY queue) q
+		JOIN requests r USING (id)`)
 }
 
 // OverdueFiring is how long the trigger that is most behind has been due, or 0.

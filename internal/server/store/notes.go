@@ -10,18 +10,18 @@ import (
 )
 
 // AddNote stores a note on a run, and audits it. One that acknowledges the run's failure is
-// stored only if the run counts as failed and nobody has done that; added says whether it was.
-func (s *Store) AddNote(ctx context.Context, run int64, note wire.Note, audit wire.AuditRecord) (added bool, err error) {
-	err = s.db.GetContext(ctx, &added, `
+// stored only if the run counts as failed and nobody has done that.
+func (s *Store) AddNote(ctx context.Context, run int64, note wire.Note, audit wire.AuditRecord) error {
+	_, err := s.db.ExecContext(ctx, `
 		WITH acknowledged AS (
-			UPDATE runs SET acknowledged = $2 WHERE $3 AND id = $1 AND acknowledged IS NULL AND (failing OR state = ANY($4)) RETURNING id),
+			UPDATE runs SET acknowledged = $2
+			WHERE $3 AND id = $1 AND acknowledged IS NULL AND (failing OR state = ANY($4)) RETURNING id),
 		noted AS (
-			INSERT INTO run_notes (run_id, note) SELECT $1, $2 WHERE NOT $3 OR EXISTS (SELECT FROM acknowledged) RETURNING run_id),
-		audited AS (
-			INSERT INTO audit (actor, action, object, detail, run_id) SELECT $5, $6, $7, $8, run_id FROM noted)
-		SELECT EXISTS (SELECT FROM noted)`,
-		run, asJSON(note), note.Acknowledges, pq.Array(acknowledgeable), audit.Actor, audit.Action, audit.Object, wire.Storable(audit.Detail))
-	return added, err
+			INSERT INTO run_notes (run_id, note) SELECT $1, $2 WHERE NOT $3 OR EXISTS (SELECT FROM acknowledged) RETURNING run_id)
+		INSERT INTO audit (actor, action, object, detail, run_id) SELECT $5, $6, $7, $8, run_id FROM noted`,
+		run, asJSON(note), note.Acknowledges, pq.Array(acknowledgeable),
+		audit.Actor, audit.Action, audit.Object, wire.Storable(audit.Detail))
+	return err
 }
 
 // acknowledgeable are the end states that may call for someone.

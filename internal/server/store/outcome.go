@@ -47,7 +47,8 @@ type OutcomeRun struct {
 func (r *storedRun) describe(id int64) OutcomeRun {
 	h := r.header
 	run := OutcomeRun{
-		ID: id, Chain: id, Runnable: h.Runnable, Category: r.category, User: h.User, Trigger: h.Trigger, ScheduledTime: h.ScheduledTime,
+		ID: id, Chain: id, Runnable: h.Runnable, Category: r.category, User: h.User,
+		Trigger: h.Trigger, ScheduledTime: h.ScheduledTime,
 	}
 	if h.Restart != nil {
 		run.Chain = h.Restart.Chain[0]

@@ -44,7 +44,9 @@ func (t *Tx) keepOutcomes(ctx context.Context, runs []int64) error {
 	}
 	var dates, definitions, triggers pq.StringArray
 	for key := range candidates {
-		dates, definitions, triggers = append(dates, key.BusinessDate), append(definitions, key.Definition), append(triggers, key.Trigger)
+		dates = append(dates, key.BusinessDate)
+		definitions = append(definitions, key.Definition)
+		triggers = append(triggers, key.Trigger)
 	}
 	err = eachRow(ctx, t, `
 		DELETE FROM date_outcomes WHERE ctid = ANY(ARRAY(
@@ -84,13 +86,13 @@ func (r *storedRun) outcomes() (all []keptOutcome) {
 		return nil
 	}
 	executions := map[spec.Runnable][]*engine.Record{}
-	kids := map[int64][]*engine.Record{}
+	children := map[int64][]*engine.Record{}
 	for _, n := range r.nodes {
 		if isExecution(&n.Record) {
 			executions[runnableOf(&n.Record)] = append(executions[runnableOf(&n.Record)], &n.Record)
 		}
 		if !n.IsIteration() && !n.IsForTarget() { // no need can name what is inside those
-			kids[n.Parent] = append(kids[n.Parent], &n.Record)
+			children[n.Parent] = append(children[n.Parent], &n.Record)
 		}
 	}
 	for definition, records := range executions {
@@ -99,9 +101,9 @@ func (r *storedRun) outcomes() (all []keptOutcome) {
 			Outcome:    r.outcomeOf(r.nodes[0].ID, records),
 			Steps:      stepEnds{},
 		}
-		for below := slices.Clone(kids[kept.Outcome.Request]); definition.JobSet != "" && len(below) > 0; below = below[1:] {
+		for below := slices.Clone(children[kept.Outcome.Request]); definition.JobSet != "" && len(below) > 0; below = below[1:] {
 			kept.Steps.add(kept.Outcome.Path, below[0])
-			below = append(below, kids[below[0].ID]...)
+			below = append(below, children[below[0].ID]...)
 		}
 		all = append(all, kept)
 	}

@@ -57,7 +57,8 @@ func (r RunReader) LatestOutcomes(ctx context.Context, subjects []Subject) ([]Ou
 		}
 		outcomes[i] = latestOutcome(found)
 		if subject.Step != "" && outcomes[i].Run.ID != 0 {
-			if outcomes[i], err = r.stepOutcome(ctx, subject, outcomes[i]); err != nil {
+			outcomes[i], err = r.stepOutcome(ctx, subject, outcomes[i])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -156,13 +157,15 @@ func (r RunReader) recentOutcomes(ctx context.Context, subjects []Subject) ([][]
 					runs, read[i][run] = append(runs, run), true
 				}
 			}
-			found, err := r.outcomesAt(ctx, subjects[i].Ref, []string{subjects[i].BusinessDate}, (*storedRun).summary,
-				`SELECT root_id, from_seq FROM step_index WHERE root_id = ANY($2) AND definition || '' = $1 AND tag || '' IN ('', 'kept')`, runs)
+			found, err := r.outcomesAt(ctx, subjects[i].Ref, []string{subjects[i].BusinessDate}, (*storedRun).summary, `
+				SELECT root_id, from_seq FROM step_index
+				WHERE root_id = ANY($2) AND definition || '' = $1 AND tag || '' IN ('', 'kept')`, runs)
 			if err != nil {
 				return nil, err
 			}
 			outcomes[i] = append(outcomes[i], found...)
-			if latest := latestOutcome(outcomes[i]); count == limit && (latest.State == spec.Skipped || latest.Created < rows[count-1].newest) {
+			latest := latestOutcome(outcomes[i])
+			if count == limit && (latest.State == spec.Skipped || latest.Created < rows[count-1].newest) {
 				unsettled = append(unsettled, i)
 			}
 			rows = rows[count:]

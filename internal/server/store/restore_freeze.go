@@ -21,7 +21,9 @@ func (t *Tx) freezeAfterRestore(ctx context.Context, cause string) error {
 	if _, err := t.ExecContext(ctx, `UPDATE freezes SET until = $1 WHERE restore AND until IS NULL`, now); err != nil {
 		return err
 	}
-	f := freeze.Freeze{Span: freeze.Span{From: now}, On: freeze.OrEverything(nil), Reason: (&Loss{Cause: cause}).Error(), Restore: true}
+	f := freeze.Freeze{
+		Span: freeze.Span{From: now}, On: freeze.OrEverything(nil), Reason: (&Loss{Cause: cause}).Error(), Restore: true,
+	}
 	if err := t.AddFreeze(ctx, &f); err != nil {
 		return err
 	}

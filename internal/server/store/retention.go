@@ -35,7 +35,8 @@ func (s *Store) DeleteRuns(ctx context.Context, before, from time.Time) (next ti
 	}
 	var ids pq.Int64Array
 	for _, run := range newest {
-		if ids, next = append(ids, run.id), run.created; run.header.Restart != nil {
+		ids, next = append(ids, run.id), run.created
+		if run.header.Restart != nil {
 			ids = append(ids, run.header.Restart.Chain...)
 		}
 	}
@@ -63,7 +64,8 @@ func (t *Tx) deleteRuns(ctx context.Context, ids pq.Int64Array) error {
 func (s *Store) PurgeDeletedRuns(ctx context.Context) (more bool, err error) {
 	err = s.InTx(ctx, func(tx *Tx) error {
 		runs, err := collect(ctx, tx, single[int64], `SELECT id FROM deleted_runs LIMIT $1 FOR UPDATE SKIP LOCKED`, runsPerDeletion)
-		if more = len(runs) > 0; err != nil || !more {
+		more = len(runs) > 0
+		if err != nil || !more {
 			return err
 		}
 		requests, err := collect(ctx, tx, single[int64],

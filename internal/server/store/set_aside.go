@@ -21,7 +21,7 @@ func (t *Tx) SetAside(ctx context.Context, run int64, cause reason.Code) error {
 		held AS (UPDATE runs SET state = 'HOLD' WHERE id = $1 AND state = ANY($4))
 		INSERT INTO events (type, object, run_id, request_id, reason, failed)
 		SELECT 'set_aside', definition, id, id, $3, true FROM runs WHERE id = $1`,
-		run, cause, reason.SetAside.With(cause.With()).Error(), pq.Array(without(spec.States, spec.State.Ended)))
+		run, cause, reason.SetAside.With(cause.With()).Error(), pq.Array(spec.UnfinishedStates))
 	return err
 }
 
@@ -74,20 +74,6 @@ var insertKeptResults = commitPart{
 func (r RunReader) KeptResults(ctx context.Context, run int64) ([]KeptResult, error) {
 	return collect(ctx, r.q, func(kept *KeptResult) []any { return []any{&kept.Process, fromJSON{&kept.Result}} },
 		`SELECT process, result FROM results_set_aside WHERE root_id = $1 ORDER BY request_id`, run)
-}
-
-// RefusesData reports whether PostgreSQL has failed a statement for what is in it or in the rows that it meets,
-// and not for a cause that any statement would share, such as an outage or a missing privilege.
-func RefusesData(err error) bool {
-	refusal := pq.As(err)
-	if refusal == nil {
-		return false
-	}
-	switch refusal.Code.Class() {
-	case "22", "23", "54", "P0", "XX": // a value, a constraint, a size, a trigger, corruption
-		return Clash(err) == err //nolint:errorlint // Clash returns its argument for any other error
-	}
-	return false
 }
 
 // Try writes the part of a commit that belongs to one stored run, and takes it back.

@@ -17,7 +17,8 @@ type SealedChunk struct {
 // AddChunk stores a chunk for its receiver, unless that is window chunks behind. Storing it again changes nothing.
 func (s *Store) AddChunk(ctx context.Context, receiver wire.AttemptID, chunk SealedChunk, window int) (stored bool, err error) {
 	const hasRoom = `SELECT NOT EXISTS (SELECT FROM transfer_chunks WHERE request_id = $1 AND attempt = $2 AND number <= $3)`
-	if err := s.bulk.QueryRowContext(ctx, hasRoom, receiver.Request, receiver.Attempt, chunk.Number-int64(window)).Scan(&stored); err != nil || !stored {
+	err = s.bulk.QueryRowContext(ctx, hasRoom, receiver.Request, receiver.Attempt, chunk.Number-int64(window)).Scan(&stored)
+	if err != nil || !stored {
 		return false, err
 	}
 	const insert = `INSERT INTO transfer_chunks VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`

@@ -15,7 +15,8 @@ func (s *Store) LoadZone(ctx context.Context, choose func() (string, error)) (na
 		return "", err
 	}
 	if name == "" {
-		if name, err = choose(); err != nil {
+		name, err = choose()
+		if err != nil {
 			return "", err
 		}
 		// Another server may be starting too.
@@ -24,7 +25,8 @@ func (s *Store) LoadZone(ctx context.Context, choose func() (string, error)) (na
 			return "", err
 		}
 	}
-	if s.zone, err = schedule.Zone(name); err != nil {
+	s.zone, err = schedule.Zone(name)
+	if err != nil {
 		return "", fmt.Errorf("the site's time zone: %w", err)
 	}
 	return name, nil

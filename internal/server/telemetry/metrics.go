@@ -31,16 +31,16 @@ func NewMetrics() *Metrics {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(m.registry)
 	byEndState := func(name, help string) map[spec.State]prometheus.Counter {
-		counters, vector := map[spec.State]prometheus.Counter{}, with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"state"})
-		for _, state := range spec.States {
-			if state.Ended() {
-				counters[state] = vector.WithLabelValues(string(state))
-			}
+		vector := with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"state"})
+		counters := map[spec.State]prometheus.Counter{}
+		for _, state := range spec.EndedStates {
+			counters[state] = vector.WithLabelValues(string(state))
 		}
 		return counters
 	}
 	delays := func(name, help string) prometheus.Histogram {
-		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.001, 4, 12)})
+		buckets := prometheus.ExponentialBuckets(0.001, 4, 12)
+		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 	}
 	m.runs = byEndState("tejun_runs_ended_total", "Runs that this server has ended.")
 	m.tasks = byEndState("tejun_tasks_ended_total", "Tasks that this server has ended, other than those that a restart kept.")
@@ -101,15 +101,17 @@ type Queue struct {
 }
 
 var (
-	databaseUp    = prometheus.NewDesc("tejun_database_up", "Whether this server could read the database.", nil, nil)
-	queueDepth    = prometheus.NewDesc("tejun_queue_depth", "Tasks that wait for a slot.", []string{"owner", "pool"}, nil)
-	queueAge      = prometheus.NewDesc("tejun_queue_age_seconds", "How long the oldest of them has waited.", []string{"owner", "pool"}, nil)
+	databaseUp = prometheus.NewDesc("tejun_database_up", "Whether this server could read the database.", nil, nil)
+	queueDepth = prometheus.NewDesc("tejun_queue_depth", "Tasks that wait for a slot.", []string{"owner", "pool"}, nil)
+	queueAge   = prometheus.NewDesc("tejun_queue_age_seconds",
+		"How long the oldest of them has waited.", []string{"owner", "pool"}, nil)
 	agentsDown    = prometheus.NewDesc("tejun_agents_down", "Agents with no process that is up.", []string{"agent"}, nil)
 	agentsUp      = prometheus.NewDesc("tejun_agents_up", "Agents with a process that is up.", nil, nil)
 	stoppedByUser = prometheus.NewDesc("tejun_stopped_by_user",
 		"Notifications and triggers whose user is disabled or in no role.", []string{"definition"}, nil)
 	runsSetAside  = prometheus.NewDesc("tejun_runs_set_aside", "Runs that could not be loaded, advanced or committed.", nil, nil)
-	overdueFiring = prometheus.NewDesc("tejun_trigger_overdue_seconds", "How long the trigger that is most behind has been due.", nil, nil)
+	overdueFiring = prometheus.NewDesc("tejun_trigger_overdue_seconds",
+		"How long the trigger that is most behind has been due.", nil, nil)
 )
 
 // collect folds all that may not be named into the series whose labels are empty.

@@ -47,9 +47,10 @@ func NewTraces(ctx context.Context, endpoint, version string, log *slog.Logger) 
 	if err != nil {
 		return nil, err
 	}
+	self := resource.NewSchemaless(attribute.String("service.name", "tejun"), attribute.String("service.version", version))
 	provider := sdk.NewTracerProvider(
 		sdk.WithBatcher(exporter, sdk.WithBlocking(), sdk.WithBatchTimeout(time.Second)),
-		sdk.WithResource(resource.NewSchemaless(attribute.String("service.name", "tejun"), attribute.String("service.version", version))))
+		sdk.WithResource(self))
 	return &Traces{provider, make(chan *engine.Run, waitingTraces), log}, nil
 }
 
@@ -79,9 +80,9 @@ func (t *Traces) Run(ctx context.Context) {
 		}
 	}()
 	<-ctx.Done()
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
-	if err := t.provider.Shutdown(patience); err != nil {
+	if err := t.provider.Shutdown(limited); err != nil {
 		t.log.Warn("cannot send the last traces", "error", err)
 	}
 }
@@ -96,8 +97,9 @@ func (t *Traces) send(ctx context.Context, run *engine.Run) {
 		within, span := tracer.Start(parents[n.Parent], cmp.Or(n.Job, n.JobSet, n.Stepset, n.Task, "iteration"),
 			trace.WithTimestamp(n.Created.Time()), trace.WithAttributes(
 				attribute.Int64("tejun.run", run.ID()), attribute.Int64("tejun.request", n.ID), attribute.String("tejun.path", n.Path),
-				attribute.String("tejun.state", string(n.State)), attribute.Int("tejun.attempts", n.Attempt), attribute.String("tejun.agent", n.Agent),
-				attribute.String("tejun.business_date", h.BusinessDate), attribute.String("tejun.trigger", h.Trigger)))
+				attribute.String("tejun.state", string(n.State)), attribute.Int("tejun.attempts", n.Attempt),
+				attribute.String("tejun.agent", n.Agent), attribute.String("tejun.business_date", h.BusinessDate),
+				attribute.String("tejun.trigger", h.Trigger)))
 		parents[n.ID] = within
 		if n.Started != 0 {
 			span.AddEvent("started", trace.WithTimestamp(n.Started.Time()))

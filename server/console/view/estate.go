@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
+	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -16,7 +17,7 @@ import (
 const tasksOfEach = 10
 
 // ProcessKey tells a process from all others.
-func ProcessKey(p wire.AgentProcess) string { return p.Agent + "/" + p.Process }
+func ProcessKey(p wire.AgentProcess) string { return engine.ProcessKey(p.Agent, p.Process) }
 
 // Tasks lists, by ProcessKey, the first tasks that some processes hold and that the caller may read.
 func (r *Reader) Tasks(ctx context.Context, caller access.Caller, processes []wire.AgentProcess) (map[string][]wire.Request, error) {

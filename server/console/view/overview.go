@@ -99,7 +99,8 @@ func (r *Reader) troubledRuns(ctx context.Context, caller access.Caller, survey 
 	}
 	causeIDs := make([]int64, len(glances))
 	for i := range glances {
-		if causeIDs[i], err = r.firstCause(ctx, &glances[i].run); err != nil {
+		causeIDs[i], err = r.firstCause(ctx, &glances[i].run)
+		if err != nil {
 			return Glances{}, err
 		}
 	}
@@ -193,7 +194,8 @@ func (r *Reader) addUnfinished(ctx context.Context, caller access.Caller, readab
 	for list, glances := range map[*Glances][]glance{
 		&overview.Approvals: approvals, &overview.Late: late, &overview.Blocked: blocked, &overview.Active: active,
 	} {
-		if *list, err = r.showGlances(ctx, caller, glances); err != nil {
+		*list, err = r.showGlances(ctx, caller, glances)
+		if err != nil {
 			return err
 		}
 		list.AtLeast = partial && list.Count > 0
@@ -204,7 +206,8 @@ func (r *Reader) addUnfinished(ctx context.Context, caller access.Caller, readab
 
 // activeRuns returns runs, each with its newest step that is at work; and all the requests that it has read.
 func (r *Reader) activeRuns(ctx context.Context, ids []int64) (runs, all []glance, err error) {
-	if runs, err = r.rootGlances(ctx, ids); err != nil {
+	runs, err = r.rootGlances(ctx, ids)
+	if err != nil {
 		return nil, nil, err
 	}
 	all = slices.Clone(runs)
@@ -238,12 +241,10 @@ func (r *Reader) waitingRequests(
 	for _, row := range rows {
 		ids = append(ids, row.Run)
 	}
-	roots, err := r.store.RequestsByID(ctx, ids)
+	roots, err := r.services.Runs.ReadableByID(ctx, caller, ids)
 	readable := map[int64]store.StoredRequest{}
 	for _, root := range roots {
-		if r.services.Runs.MayRead(caller, root.Header, root.Category) {
-			readable[root.ID] = root
-		}
+		readable[root.ID] = root
 	}
 	for _, row := range rows {
 		if root, found := readable[row.Run]; found {

@@ -25,7 +25,6 @@ const (
 type Run struct {
 	Root, Step service.Offer // Step is the one asked for, or else the one that says most
 	Outline    wire.Outline
-	Size       int
 	Late       bool
 
 	Causes     []service.Offer
@@ -67,7 +66,8 @@ func (r *Reader) Run(ctx context.Context, caller access.Caller, id int64, choice
 	if step.ID == root.ID && !choice.Root && len(run.Causes) > 0 {
 		run.Step = run.Causes[0]
 	}
-	if run.Chain, err = r.chainOf(ctx, caller, root); err != nil {
+	run.Chain, err = r.chainOf(ctx, caller, root)
+	if err != nil {
 		return nil, err
 	}
 	notes, err := r.services.Runs.Notes(ctx, caller, root.ID)
@@ -95,9 +95,10 @@ func (r *Reader) addSteps(ctx context.Context, caller access.Caller, run *Run, r
 	if err != nil {
 		return err
 	}
-	run.Size, run.Superseded = len(nodes), shown[len(stored):]
+	run.Superseded = shown[len(stored):]
 	run.Outline = wire.Outline{Requests: shown[:len(stored)], Folds: choice.Folds, Leaves: choice.Leaves}
-	if run.Outline.Upcoming, run.Outline.MoreUpcoming, err = r.services.Runs.Upcoming(ctx, root.ID, nodes, "", viewLines); err != nil {
+	run.Outline.Upcoming, run.Outline.MoreUpcoming, err = r.services.Runs.Upcoming(ctx, root.ID, nodes, "", viewLines)
+	if err != nil {
 		return err
 	}
 	run.Flow, err = r.flowAround(ctx, caller, root, nodes, centre)
@@ -131,7 +132,8 @@ func (r *Reader) addCauses(ctx context.Context, caller access.Caller, run *Run) 
 func (r *Reader) chainOf(ctx context.Context, caller access.Caller, root *store.StoredRequest) (_ []wire.Request, err error) {
 	var chain []store.StoredRequest
 	if restart := root.Header.Restart; restart != nil {
-		if chain, err = r.store.RequestsByID(ctx, restart.Chain[max(0, len(restart.Chain)-viewChain):]); err != nil {
+		chain, err = r.store.RequestsByID(ctx, restart.Chain[max(0, len(restart.Chain)-viewChain):])
+		if err != nil {
 			return nil, err
 		}
 		slices.SortFunc(chain, func(a, b store.StoredRequest) int { return int(a.Created - b.Created) })
@@ -141,7 +143,8 @@ func (r *Reader) chainOf(ctx context.Context, caller access.Caller, root *store.
 		if next.RestartedBy == 0 || later == viewChain {
 			break
 		}
-		if next, err = r.store.Request(ctx, next.RestartedBy); err != nil {
+		next, err = r.store.Request(ctx, next.RestartedBy)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,8 @@ type Subject struct {
 
 // Subject describes a request or, given a path, a step below it that need not have started.
 func (r *Reader) Subject(ctx context.Context, caller access.Caller, id int64, path string) (subject Subject, err error) {
-	if subject.Offer, err = r.services.Runs.OfferAt(ctx, caller, id, path); err != nil {
+	subject.Offer, err = r.services.Runs.OfferAt(ctx, caller, id, path)
+	if err != nil {
 		return subject, err
 	}
 	subject.Root = subject.Request

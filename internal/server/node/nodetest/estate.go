@@ -30,7 +30,8 @@ func (s *Server) Fill(size int) {
 			for i := team; i < size; i += callers {
 				category := fmt.Sprintf(`"category":"books/team%d",`, team)
 				s.Define(fmt.Sprint("jobs/job", i), category+`"noop":{}`)
-				s.Define(fmt.Sprint("triggers/job", i), category+fmt.Sprintf(`"job":"job%d","cron":"%d 3 29 2 *","time_zone":"Asia/Tokyo"`, i, i%60))
+				s.Define(fmt.Sprint("triggers/job", i),
+					category+fmt.Sprintf(`"job":"job%d","cron":"%d 3 29 2 *","time_zone":"Asia/Tokyo"`, i, i%60))
 				run := Read[wire.Request](s.Call("POST /v1/requests", fmt.Sprintf(`{"job":"job%d"}`, i)))
 				s.Call(fmt.Sprintf("POST /v1/requests/%d/cancel", run.ID), "").Want(http.StatusOK)
 				if team == 0 {

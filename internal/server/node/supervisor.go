@@ -9,30 +9,34 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/common/backoff"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
+	"github.com/tejun-scheduler/tejun/server/api"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// A renewing server replaces its node whenever the database goes back in time. To build a new one is
+var errWentBack = wire.Problemf(http.StatusServiceUnavailable,
+	"the database has gone back in time, and this server is reading it anew")
+
+// A supervisor passes calls to a node, and replaces that whenever the database goes back in time. To build a new one is
 // the one sure way to drop all that the old one holds: definitions, tokens, runs, queues and ids.
-type renewing struct {
+type supervisor struct {
 	current atomic.Pointer[node]
 }
 
-func (r *renewing) ServeHTTP(w http.ResponseWriter, call *http.Request) {
-	n := r.current.Load()
+func (s *supervisor) ServeHTTP(w http.ResponseWriter, call *http.Request) {
+	n := s.current.Load()
 	if loss := context.Cause(n.store.WentBack()); loss != nil && call.URL.Path != "/healthz" {
-		refuse(w, wire.Problemf(http.StatusServiceUnavailable, "the database has gone back in time, and this server is reading it anew"))
+		api.WriteProblem(w, errWentBack)
 		return
 	}
 	n.handler.ServeHTTP(w, call)
 }
 
-func (r *renewing) drain() { r.current.Load().api.Drain() }
+func (s *supervisor) drain() { s.current.Load().api.Drain() }
 
 // run keeps a node running until the context ends, and then stops it.
-func (r *renewing) run(ctx context.Context) {
+func (s *supervisor) run(ctx context.Context) {
 	for {
-		old := r.current.Load()
+		old := s.current.Load()
 		select {
 		case <-ctx.Done():
 			old.stop()
@@ -47,7 +51,7 @@ func (r *renewing) run(ctx context.Context) {
 		if next == nil {
 			return
 		}
-		r.current.Store(next)
+		s.current.Store(next)
 	}
 }
 

@@ -4,25 +4,11 @@ import (
 	"context"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
-	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/server/catalog"
 	"github.com/tejun-scheduler/tejun/internal/server/trigger"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
-
-// Assignment gives a process the whole assignment of an attempt that it holds, with its values from Vault read afresh.
-func (s *Agents) Assignment(ctx context.Context, caller access.Caller, claim wire.Claim) (*wire.Assignment, error) {
-	assignment, err := s.wholeAssignment(ctx, caller, claim)
-	if err == nil && assignment.Task.PutFile != nil {
-		assignment.Database = nil // the server runs that query
-	}
-	return assignment, err
-}
-
-func (s *Agents) wholeAssignment(ctx context.Context, caller access.Caller, claim wire.Claim) (*wire.Assignment, error) {
-	return s.scheduler.WholeAssignment(ctx, engine.ProcessKey(caller.Agent, claim.Process), claim.AttemptID)
-}
 
 // WatchLogin tells an agent how to reach the host or the bucket of a file trigger that it is to watch for.
 func (s *Triggers) WatchLogin(ctx context.Context, agent access.Caller, watch wire.WatchName) (*wire.Remote, error) {
