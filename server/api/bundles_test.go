@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,23 +19,6 @@ func (w *walk) bundle() any {
 
 func putBundle(c nodetest.Caller, name, kinds string, headers ...string) nodetest.Reply {
 	return c.Call("PUT /v1/bundles/"+name, strings.TrimSuffix(`{"name":"`+name+`",`+kinds, ",")+"}", headers...)
-}
-
-// auditOf lists the actions on an object, oldest first.
-func auditOf(c nodetest.Caller, object string) string {
-	var actions []string
-	for _, record := range nodetest.Read[wire.Page[wire.AuditRecord]](c.Call("GET /v1/audit?object="+object, "")).Items {
-		actions = append(actions, record.Action)
-	}
-	slices.Reverse(actions)
-	return strings.Join(actions, " ")
-}
-
-func wantAudit(t *testing.T, c nodetest.Caller, object, want string) {
-	t.Helper()
-	if got := auditOf(c, object); got != want {
-		t.Errorf("the audit log of %s has %q, want %q", object, got, want)
-	}
 }
 
 const (
@@ -64,7 +46,7 @@ func TestBundleVersionsAndAuditsEachDefinition(t *testing.T) {
 
 	s.Call("DELETE /v1/bundles/x", "").Want(204)
 	s.Call("GET /v1/bundles/x", "").Want(404)
-	wantAudit(t, s.Caller, "jobs/b", "create update delete")
+	wantActions(t, s, "jobs/b", "create", "update", "delete")
 	s.Call("GET /v1/audit?object=triggers/night", "").Want(200, `"detail":"bundle x"`)
 }
 
@@ -86,7 +68,7 @@ func TestRefusedBundleSavesNothing(t *testing.T) {
 	}
 	s.Call("GET /v1/jobs/b", "").Want(404)
 	s.Call("GET /v1/bundles/x", "").Want(200, nodetest.Read[wire.SavedBundle](before).ETag)
-	wantAudit(t, s.Caller, "jobs/a", "create")
+	wantActions(t, s, "jobs/a", "create")
 }
 
 func TestBundleMayTurnAReferenceRound(t *testing.T) {
@@ -106,14 +88,14 @@ func TestBundleRetiresWhatOthersStillName(t *testing.T) {
 	putBundle(s.Caller, "x", twoJobs+","+night).Want(200)
 	s.Define("job-sets/theirs", `"mode":"serial","steps":[{"id":"s","job_set":"night"}]`)
 	s.Call("DELETE /v1/bundles/x", "").Want(204)
-	wantAudit(t, s.Caller, "calendars/bank", "create delete")
-	wantAudit(t, s.Caller, "jobs/a", "create retire")
+	wantActions(t, s, "calendars/bank", "create", "delete")
+	wantActions(t, s, "jobs/a", "create", "retire")
 	submit(s.Caller, `{"job_set":"theirs"}`)
 
 	putBundle(s.Caller, "x", oneJob).Want(200)
 	s.Call("DELETE /v1/job-sets/theirs", "").Want(204)
-	wantAudit(t, s.Caller, "jobs/a", "create retire revive")
-	wantAudit(t, s.Caller, "jobs/b", "create retire release")
+	wantActions(t, s, "jobs/a", "create", "retire", "revive")
+	wantActions(t, s, "jobs/b", "create", "retire", "release")
 }
 
 func TestBundleGainsItsAuthorNothing(t *testing.T) {
@@ -177,7 +159,7 @@ func TestDefinitionMovesWithoutBeingTouched(t *testing.T) {
 
 	s.Call("GET /v1/jobs/a", "").Want(200, `"version":1`)
 	s.Call("DELETE /v1/jobs/a", "", wire.HeaderMove, "true").Want(204)
-	wantAudit(t, s.Caller, "jobs/a", "create adopt leave adopt leave adopt leave delete")
+	wantActions(t, s, "jobs/a", "create", "adopt", "leave", "adopt", "leave", "adopt", "leave", "delete")
 }
 
 func TestTriggerStaysPausedWhenItIsDeletedOnItsWay(t *testing.T) {

@@ -3,7 +3,6 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/server/node"
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -24,15 +24,6 @@ func startForecastSite(t *testing.T) (*nodetest.Server, nodetest.Caller) {
 	s.Define("jobs/work", `"noop":{},"expected_duration":"1h"`)
 	s.Define("jobs/locked", `"noop":{},"locks":[{"type":"global","name":"l"}]`)
 	return s, agent
-}
-
-func pollForecast(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatalf("it never came about that %s", what)
-		}
-	}
 }
 
 // The test is the agent. It ends each task at its forecast time on a clock of its own, and the real scheduler must then
@@ -82,7 +73,7 @@ func TestTheSchedulerDoesWhatWasForecast(t *testing.T) {
 		}
 		var expected map[string]wire.DayStep
 		var instants []time.Time
-		pollForecast(t, "the forecast knew the slots", func() bool {
+		testbed.Until(t, "the forecast knew the slots", func() bool {
 			exchange(wire.Exchange{Check: true, Slots: map[string]int{spec.DefaultPool: slots}})
 			expected, instants = read(), nil
 			most := 0
@@ -114,7 +105,7 @@ func TestTheSchedulerDoesWhatWasForecast(t *testing.T) {
 				}
 			}
 			var current map[string]wire.DayStep
-			pollForecast(t, fmt.Sprint(starting, " were ready, with seed ", seed), func() bool {
+			testbed.Until(t, fmt.Sprint(starting, " were ready, with seed ", seed), func() bool {
 				current = read()
 				for _, step := range current {
 					if isYetToNotice(s, step, current, freeze.ID != 0) {
@@ -160,7 +151,7 @@ func TestADeadlineIsToldOfAndOthersRunsAreNotShown(t *testing.T) {
 	s.Call("POST /v1/requests", `{"job_set":"deposits"}`)
 	date := nodetest.Read[wire.Request](s.Call("POST /v1/requests", `{"job_set":"ledger"}`)).BusinessDate
 	var deliveries []wire.Delivery
-	pollForecast(t, "both events came", func() bool {
+	testbed.Until(t, "both events came", func() bool {
 		deliveries = nodetest.Read[wire.Page[wire.Delivery]](s.Call("GET /v1/notifications/n/deliveries", "")).Items
 		return len(deliveries) >= 2
 	})

@@ -22,7 +22,7 @@ func operate(caller nodetest.Caller, id int64, operation, options string) nodete
 // failNext claims one task and reports it as failed.
 func (p puppet) failNext(done ...wire.Assignment) {
 	p.T.Helper()
-	p.exchange(wire.Exchange{Results: []wire.Result{{AttemptID: p.finish(1, done...)[0].AttemptID, State: spec.Error}}})
+	p.fail(p.finish(1, done...)[0])
 }
 
 func TestABadSubmissionIsRefusedWithItsPlaceAndStoresNothing(t *testing.T) {

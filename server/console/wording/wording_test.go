@@ -99,12 +99,13 @@ func TestMessagesMatchTheSource(t *testing.T) {
 
 	// These are the refusals of what an operator does to runs and triggers.
 	operated := regexp.MustCompile(`^internal/(rules/engine/|server/trigger/|server/service/(run|trigger|freeze))`)
+	answersAgents := regexp.MustCompile(`/trigger_(files|remote)\.go$`)
 	refusal := regexp.MustCompile(`wire\.(?:Conflictf\(|Problemf\([\w.]+,|Invalidf\([^,]+,)\s*("(?:[^"\\]|\\.)*")`)
 	for _, english := range reason.English.Formats {
 		translated[english] = english
 	}
 	for path, source := range files {
-		if !operated.MatchString(path) || strings.HasSuffix(path, "trigger_files.go") { // which answers agents
+		if !operated.MatchString(path) || answersAgents.MatchString(path) {
 			continue
 		}
 		for _, found := range refusal.FindAllStringSubmatch(source, -1) {
