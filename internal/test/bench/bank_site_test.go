@@ -73,7 +73,7 @@ func (k *bank) define() {
 		k.check(os.WriteFile(file, []byte(edited), 0o600))
 		k.Apply(filepath.Dir(file))
 	}
-	bundle := object{}
+	bundle := object{"name": "copies"}
 	for _, kind := range []spec.Kind{spec.Jobs, spec.JobSets, spec.Triggers, spec.LockPools} {
 		copied := object{}
 		for definition, err := range k.List(k.b.Context(), kind) {
