@@ -32,6 +32,7 @@ type Watch struct {
 	pattern   string
 	stableFor time.Duration
 	seen      map[string]sighting
+	listed    int // the names that the last look read in directories
 
 	outOfSight []string // the directories that the last LookIn could not list
 }
@@ -52,7 +53,8 @@ func New(pattern string, stableFor time.Duration) *Watch {
 // there are some, and no other match is still changing. A file's own time is not trusted: a copy
 // may set it, and a file server's clock may be wrong.
 func (w *Watch) Look(now time.Time) (stable []File, settled bool, err error) {
-	paths, err := find(w.pattern)
+	w.listed = 0
+	paths, err := w.find()
 	if err != nil {
 		return nil, false, err
 	}
@@ -72,6 +74,12 @@ func (w *Watch) Look(now time.Time) (stable []File, settled bool, err error) {
 	}
 	stable, settled = w.settle(files, now)
 	return stable, settled, nil
+}
+
+// Rest is how much longer than usual to wait for the next look, so that a large directory takes about a fiftieth of a core.
+func (w *Watch) Rest() time.Duration {
+	const forEachName, forEachMatch, longest = 20 * time.Microsecond, 100 * time.Microsecond, 10 * time.Second
+	return min(time.Duration(w.listed)*forEachName+time.Duration(len(w.seen))*forEachMatch, longest)
 }
 
 // settle takes the files that one look has found, and picks those that have been the same for long enough.

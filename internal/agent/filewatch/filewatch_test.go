@@ -2,6 +2,7 @@ package filewatch
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -48,6 +49,24 @@ func TestAWildcardEntersNoHiddenDirectory(t *testing.T) {
 	for pattern, want := range map[string]string{"/*/a.csv": "/east/a.csv", "//./*/*.csv": "/east/a.csv", "/.*/a.csv": "/.staging/a.csv"} {
 		if found, _, err := New(dir+pattern, 0).Look(time.Now()); err != nil || len(found) != 1 || found[0].Path != dir+want {
 			t.Errorf("%s finds %v, %v", pattern, found, err)
+		}
+	}
+}
+
+func TestALargerDirectoryIsLookedAtLessOften(t *testing.T) {
+	dir, files := t.TempDir(), fstest.MapFS{}
+	for i := range 500 {
+		files[fmt.Sprint(i, ".done")] = &fstest.MapFile{}
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	for pattern, want := range map[string]time.Duration{"/new.csv": 0, "/*.csv": 10 * time.Millisecond, "/*.done": 60 * time.Millisecond} {
+		watch := New(dir+pattern, 0)
+		for range 2 {
+			if _, _, err := watch.Look(time.Now()); err != nil || watch.Rest() != want {
+				t.Errorf("%s: the rest is %s, not %s: %v", pattern, watch.Rest(), want, err)
+			}
 		}
 	}
 }

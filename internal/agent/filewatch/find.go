@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,8 @@ const onWindows = runtime.GOOS == "windows"
 //
 // It fails if there is no match and the one directory that could hold any may not be entered or read,
 // where it would otherwise find nothing for ever.
-func find(pattern string) ([]string, error) {
+func (w *Watch) find() ([]string, error) {
+	pattern := w.pattern
 	if _, err := path.Match(pattern, ""); err != nil {
 		return nil, fmt.Errorf("%q is not a file pattern: %w", pattern, err)
 	}
@@ -45,14 +47,15 @@ func find(pattern string) ([]string, error) {
 				next = append(next, dir+"/"+name)
 				continue
 			}
-			entries, err := os.ReadDir(dir + "/")
+			names, err := namesIn(dir + "/")
 			if firstWildcard && onlyDenial(err) != nil {
 				return nil, err
 			}
-			for _, entry := range entries {
-				if matches(segment, entry.Name()) {
-					next = append(next, dir+"/"+entry.Name())
-				}
+			w.listed += len(names)
+			names = slices.DeleteFunc(names, func(name string) bool { return !matches(segment, name) })
+			slices.Sort(names)
+			for _, name := range names {
+				next = append(next, dir+"/"+name)
 			}
 		}
 		paths, firstWildcard = next, firstWildcard && isLiteral
@@ -61,6 +64,16 @@ func find(pattern string) ([]string, error) {
 		paths[i] = filepath.Clean(paths[i])
 	}
 	return paths, nil
+}
+
+// namesIn lists a directory in no order. To sort a large one would cost more than to read it.
+func namesIn(dir string) ([]string, error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
 }
 
 // withSlashes makes a slash of each literal backslash, if that is a separator here.

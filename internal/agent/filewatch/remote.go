@@ -48,7 +48,7 @@ func (w *Watch) LookIn(dirs Directories, now time.Time) (stable []File, settled 
 			s.found[i].Changed = last.Changed
 		}
 	}
-	w.outOfSight = s.outOfSight
+	w.outOfSight, w.listed = s.outOfSight, s.listed
 	stable, settled = w.settle(s.found, now)
 	return stable, settled, nil
 }
@@ -56,6 +56,7 @@ func (w *Watch) LookIn(dirs Directories, now time.Time) (stable []File, settled 
 type search struct {
 	dirs       Directories
 	found      []File
+	listed     int
 	outOfSight []string // directories that could not be listed
 }
 
@@ -97,6 +98,7 @@ func (s *search) matching(dir, segment string) ([]Entry, error) {
 		return []Entry{entry}, nil
 	}
 	entries, err := s.dirs.List(dir, segment[:strings.IndexAny(segment, `*?[\`)])
+	s.listed += len(entries)
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return !matches(segment, entry.Name) }), err
 }
 
