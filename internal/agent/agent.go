@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/agent/host"
@@ -50,7 +49,6 @@ type agent struct {
 	lateLogs sync.WaitGroup
 	wake     wake.Signal // there may be a reason to exchange
 
-	hasWatches     atomic.Bool
 	watchesChanged wake.Signal
 
 	mu sync.Mutex
@@ -59,6 +57,8 @@ type agent struct {
 
 // state is all that decides the next exchange.
 type state struct {
+	watchOrders watchOrders
+
 	pools  map[string]*pool
 	claims map[wire.AttemptID]*claim // given, and with no result to send yet
 	outbox []report                  // results that no reply has acknowledged

@@ -40,7 +40,8 @@ func (a *agent) obey(call *wire.Exchange, orders *wire.Orders, sent time.Time) {
 	stopped := a.stop(orders.Stop)
 	if call.Check {
 		a.heartbeat, a.logCap = cmp.Or(orders.Heartbeat, a.heartbeat), cmp.Or(orders.LogCap, a.logCap)
-		if a.hasWatches.Swap(orders.Watches) != orders.Watches {
+		if told := (watchOrders{orders.Watches, orders.WatchesDigest}); told != a.watchOrders {
+			a.watchOrders = told
 			a.watchesChanged.Send()
 		}
 		for _, id := range call.Held {

@@ -15,42 +15,60 @@ const (
 	lookForFiles  = 500 * time.Millisecond
 )
 
-// watchFiles keeps one watcher going for each file trigger that the server lists.
+// watchOrders are what the latest check has said of the agent's file triggers.
+type watchOrders struct {
+	any    bool
+	digest string // of the watches that it should have; empty if the server cannot tell
+}
+
+// watchers has the function that stops each running watcher.
+type watchers map[wire.FileWatch]context.CancelFunc
+
+// watchFiles keeps one watcher going for each file trigger that the server lists. It asks for the list
+// only until it has the one that the latest check has named.
 func (a *agent) watchFiles() {
-	watchers := map[wire.FileWatch]context.CancelFunc{}
-	for a.awaitWatchRound() {
+	running := watchers{}
+	var askAgain <-chan time.Time
+	for {
+		select {
+		case <-a.life.Done():
+			return
+		case <-a.watchesChanged:
+		case <-askAgain:
+		}
+		a.mu.Lock()
+		orders := a.watchOrders
+		a.mu.Unlock()
+
 		var wanted wire.FileWatches
-		if a.hasWatches.Load() && a.client.Do(a.life, http.MethodGet, "/v1/agent/watches", nil, &wanted, client.Once()) != nil {
-			continue // the exchange tells of a server that does not answer
+		var err error
+		if orders.any {
+			err = a.client.Do(a.life, http.MethodGet, "/v1/agent/watches", nil, &wanted, client.Once())
 		}
-		running := watchers
-		watchers = make(map[wire.FileWatch]context.CancelFunc, len(wanted.Items))
-		for _, watch := range append(wanted.Items, wanted.Remote...) {
-			stop := running[watch]
-			if delete(running, watch); stop == nil {
-				stop = a.startWatcher(watch)
-			}
-			watchers[watch] = stop
+		if err == nil { // else the exchange tells of a server that does not answer
+			running = a.replaceWatchers(running, append(wanted.Items, wanted.Remote...))
 		}
-		for _, stop := range running {
-			stop()
+		askAgain = nil
+		if orders.any && (orders.digest == "" || wanted.Digest != orders.digest) {
+			askAgain = time.After(askForWatches)
 		}
 	}
 }
 
-// awaitWatchRound waits until it is time to ask again, which an agent with no file trigger never does.
-func (a *agent) awaitWatchRound() bool {
-	var due <-chan time.Time
-	if a.hasWatches.Load() {
-		due = time.After(askForWatches)
+// replaceWatchers keeps the running watchers that are wanted, starts the missing ones, and stops the rest.
+func (a *agent) replaceWatchers(running watchers, wanted []wire.FileWatch) watchers {
+	kept := make(watchers, len(wanted))
+	for _, watch := range wanted {
+		if running[watch] == nil {
+			running[watch] = a.startWatcher(watch)
+		}
+		kept[watch] = running[watch]
+		delete(running, watch)
 	}
-	select {
-	case <-a.life.Done():
-		return false
-	case <-a.watchesChanged:
-	case <-due:
+	for _, stop := range running {
+		stop()
 	}
-	return true
+	return kept
 }
 
 // startWatcher starts what nothing waits for, since a look at a network file system may never return.
@@ -60,7 +78,7 @@ func (a *agent) startWatcher(watch wire.FileWatch) context.CancelFunc {
 	go func() {
 		failing := false
 		var err error
-		for ok := true; ok; ok = backoff.Sleep(ctx, w.pause(err)) {
+		for ok := true; ok; ok = backoff.Sleep(ctx, w.pause(err)+w.files.Rest()) {
 			err = w.look(ctx)
 			if err != nil && !failing && ctx.Err() == nil && client.Status(err) != http.StatusConflict {
 				a.log.Warn("cannot watch for a trigger's files", "trigger", watch.Trigger, "error", err)

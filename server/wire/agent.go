@@ -56,6 +56,8 @@ type Orders struct {
 	LogCap    int64         `json:"log_cap,omitempty" doc:"After a check: the bytes kept of an attempt's log."`
 	Watches   bool          `json:"watches,omitempty" doc:"After a check: the agent has file triggers, and is to ask for its watches."`
 	Witness   string        `json:"witness,omitempty" doc:"Proof of the commit behind these orders, by which a database that has lost it is noticed."`
+
+	WatchesDigest string `json:"watches_digest,omitempty" doc:"With watches: an agent whose watches have this digest need not ask again."`
 }
 
 // The lines of GET /v1/agent/nudges?process=ID, a stream that stays open. The first is NudgeCheck,

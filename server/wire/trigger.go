@@ -131,6 +131,7 @@ type FileWatches struct {
 	Items []FileWatch `json:"items"`
 	// An older agent would look for these on its own disk, so they are in a list that it does not read.
 	Remote []FileWatch `json:"remote,omitempty" doc:"Those on hosts and buckets that the agent reaches over the network."`
+	Digest string      `json:"digest,omitempty" doc:"Changes whenever the lists do."`
 }
 
 // A FileReport tells of files that an agent has found stable, or has seen go. It may be sent again.

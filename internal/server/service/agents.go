@@ -53,7 +53,9 @@ func (s *Agents) Exchange(ctx context.Context, caller access.Caller, call *wire.
 		}
 	}
 	orders, err := s.scheduler.Exchange(ctx, caller.Agent, call)
-	orders.Watches = call.Check && s.fileTriggers.byAgent(s.catalog.Current())[caller.Agent] != nil
+	if call.Check {
+		s.fileTriggers.addOrders(s.catalog.Current(), caller.Agent, &orders)
+	}
 	return orders, err
 }
 

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,15 @@ type fileTriggers struct {
 	mu       sync.Mutex
 	revision int64
 	sorted   map[string][]*catalog.Entry
+	digests  map[string]string // of each agent's watches, as AnnounceWatches last found them
+}
+
+// addOrders tells an agent whether it has file triggers, and the digest of its watches.
+func (f *fileTriggers) addOrders(view catalog.View, agent string, orders *wire.Orders) {
+	orders.Watches = f.byAgent(view)[agent] != nil
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	orders.WatchesDigest = f.digests[agent]
 }
 
 func (f *fileTriggers) byAgent(view catalog.View) map[string][]*catalog.Entry {
@@ -44,50 +54,76 @@ func (f *fileTriggers) byAgent(view catalog.View) map[string][]*catalog.Entry {
 	return f.sorted
 }
 
-// AnnounceWatches has an agent check in when it gains its first file trigger, and so learn to ask for its watches.
+// AnnounceWatches has an agent check in when its watches change, and so learn to ask for them.
+// It looks each second, since an edit, a pause on any server and the clock can all change them.
 func (s *Triggers) AnnounceWatches(ctx context.Context) {
-	var before map[string][]*catalog.Entry
+	var before map[string]string
 	for backoff.Sleep(ctx, time.Second) {
-		now := s.fileTriggers.byAgent(s.catalog.Current())
-		for agent := range now {
-			if before[agent] == nil {
+		view := s.catalog.Current()
+		all, err := s.watchesOf(ctx, view, s.fileTriggers.byAgent(view))
+		if err != nil {
+			continue // the scheduler tells of an outage
+		}
+		digests := make(map[string]string, len(all))
+		for agent, watches := range all {
+			digests[agent] = watches.Digest
+		}
+		s.fileTriggers.mu.Lock()
+		s.fileTriggers.digests = digests
+		s.fileTriggers.mu.Unlock()
+		for _, agent := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(digests))) {
+			if before[agent] != digests[agent] {
 				s.scheduler.AskToCheck(agent)
 			}
 		}
-		before = now
+		before = digests
 	}
 }
 
-// FileWatches lists what an agent is to look for. Nothing is looked for while its trigger cannot fire,
-// so a file that arrives meanwhile fires afterwards.
+// FileWatches lists what an agent is to look for.
 func (s *Triggers) FileWatches(ctx context.Context, agent access.Caller) (wire.FileWatches, error) {
-	page := wire.FileWatches{Items: []wire.FileWatch{}}
 	view := s.catalog.Current()
-	files := map[string]*spec.FileEvent{}
-	for _, entry := range s.fileTriggers.byAgent(view)[agent.Agent] {
-		if watches(view, agent, entry, s.store.Now()) {
-			files[entry.Name] = trigger.Definition(entry).File
+	all, err := s.watchesOf(ctx, view, map[string][]*catalog.Entry{agent.Agent: s.fileTriggers.byAgent(view)[agent.Agent]})
+	return all[agent.Agent], err
+}
+
+// watchesOf gives the watches of some agents, given their file triggers. Nothing is looked for while its trigger
+// cannot fire, so a file that arrives meanwhile fires afterwards.
+func (s *Triggers) watchesOf(
+	ctx context.Context, view catalog.View, triggers map[string][]*catalog.Entry,
+) (map[string]wire.FileWatches, error) {
+	var names []string
+	for _, entries := range triggers {
+		for _, entry := range entries {
+			names = append(names, entry.Name)
 		}
 	}
-	if len(files) == 0 {
-		return page, nil
+	paused, err := s.store.PausedTriggers(ctx, names)
+	if err != nil {
+		return nil, err
 	}
-	states, err := s.store.TriggerStates(ctx, slices.Collect(maps.Keys(files))...)
-	for _, state := range states {
-		file := files[state.Name]
-		watch := wire.FileWatch{
-			Trigger: state.Name, Pattern: spec.MatchPattern(file.Pattern), StableFor: cmp.Or(file.StableFor, defaultStableFor),
-			Remote: watchedRemote(view, view.Entry(spec.Triggers, state.Name)),
+	all := make(map[string]wire.FileWatches, len(triggers))
+	for agent, entries := range triggers {
+		list := wire.FileWatches{Items: []wire.FileWatch{}}
+		for _, entry := range entries {
+			if paused[entry.Name] || !watches(view, access.Caller{Agent: agent}, entry, s.store.Now()) {
+				continue
+			}
+			file := trigger.Definition(entry).File
+			watch := wire.FileWatch{
+				Trigger: entry.Name, Pattern: spec.MatchPattern(file.Pattern), StableFor: cmp.Or(file.StableFor, defaultStableFor),
+				Remote: watchedRemote(view, entry),
+			}
+			if watch.Remote != "" {
+				list.Remote = append(list.Remote, watch)
+			} else {
+				list.Items = append(list.Items, watch)
+			}
 		}
-		switch {
-		case state.PausedBy != "":
-		case watch.Remote != "":
-			page.Remote = append(page.Remote, watch)
-		default:
-			page.Items = append(page.Items, watch)
-		}
+		list.Digest = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", list)))
+		all[agent] = list
 	}
-	return page, err
+	return all, nil
 }
 
 func watches(view catalog.View, agent access.Caller, entry *catalog.Entry, now time.Time) bool {

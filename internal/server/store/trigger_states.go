@@ -40,6 +40,20 @@ func (s *Store) TriggerStates(ctx context.Context, names ...string) ([]TriggerSt
 	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name`, pq.StringArray(names))
 }
 
+// PausedTriggers finds those of some triggers that are paused.
+func (s *Store) PausedTriggers(ctx context.Context, among []string) (map[string]bool, error) {
+	if len(among) == 0 {
+		return nil, nil
+	}
+	names, err := collect(ctx, s.db, single[string],
+		`SELECT name FROM trigger_states WHERE name = ANY($1) AND paused_by <> ''`, pq.StringArray(among))
+	paused := make(map[string]bool, len(names))
+	for _, name := range names {
+		paused[name] = true
+	}
+	return paused, err
+}
+
 // NextTriggerStates reads the states of the triggers whose next times come first: among some, or with nil among all.
 func (s *Store) NextTriggerStates(ctx context.Context, among []string, limit int) ([]TriggerState, error) {
 	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states

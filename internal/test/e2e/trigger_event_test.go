@@ -130,6 +130,26 @@ func TestAFileFiresOnceForEachVersion(t *testing.T) {
 		"/売上 1.csv", "/売上 1.csv", "/2.csv")
 }
 
+func TestAnAgentLearnsOfEachChangeToItsWatches(t *testing.T) {
+	t.Parallel()
+	s := newTriggerSite(t, testbed.Layout{Servers: 2})
+	write := func(name string) { s.must(os.WriteFile(s.dir+"/"+name, nil, 0o600)) }
+	const watching = `"job": "ok", "file": {"target": "local", "pattern": "%s/*.%s", "stable_for": "0s"}`
+	write("a.csv")
+	write("b.tsv")
+	write("c.txt")
+	s.put("triggers/first", watching, s.dir, "csv")
+	s.firings("first", 1)
+	s.CLI("pause", "first")
+	write("d.csv")
+	s.put("triggers/second", watching, s.dir, "tsv")
+	s.firings("second", 1) // so the agent has a list without the first
+	s.CLI("unpause", "first")
+	s.firings("first", 2)
+	s.put("triggers/second", watching, s.dir, "txt")
+	s.firings("second", 2)
+}
+
 // grant defines a user whose only privileges are these.
 func (s *triggerSite) grant(user, privileges, on string) {
 	s.put("users/"+user, `"locale": "en"`)
