@@ -33,7 +33,7 @@ func (r *Run) settle() {
 
 func (r *Run) advanceRevisited() {
 	changedBefore := len(r.Changes.Nodes)
-	for next := 0; next < len(r.todo); next++ { //nolint:intrange // the list grows meanwhile
+	for next := 0; next < len(r.todo); next++ { // the list grows meanwhile
 		if r.sliceIsFull() && len(r.Changes.Nodes) >= changedBefore+min(leastChanges, r.slicing.limit) {
 			r.todo = r.todo[next:]
 			r.postpone()
