@@ -154,7 +154,9 @@ linters:
         provider:
           files: ["**/provider/**"]
           list-mode: lax
-          allow: [github.com/tejun-scheduler/tejun/internal/rules/schedule$]
+          allow:
+            - github.com/tejun-scheduler/tejun/internal/common/conninfo$
+            - github.com/tejun-scheduler/tejun/internal/rules/schedule$
           deny:
             - { pkg: database/sql, desc: the provider links no database driver }
             - { pkg: github.com/tejun-scheduler/tejun/internal/, desc: the provider goes through the client }

@@ -32,7 +32,8 @@ func bundleSchema() *tfprotov6.Schema {
 	}
 	for _, kind := range spec.BundleKinds {
 		block.Attributes = append(block.Attributes, &tfprotov6.SchemaAttribute{
-			Name: kind.Plural(), Type: tftypes.DynamicPseudoType, Optional: true, Description: "A map of " + kind.Noun() + "s by name.",
+			Name: kind.Plural(), Type: tftypes.DynamicPseudoType, Optional: true,
+			Description: "A map of " + kind.Noun() + "s by name.",
 		})
 	}
 	return &tfprotov6.Schema{Block: block}

@@ -30,7 +30,9 @@ func (s *bundleServer) ApplyResourceChange(
 	if err != nil {
 		return nil, err
 	}
-	resp := &tfprotov6.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate, NewIdentity: req.PlannedIdentity}
+	resp := &tfprotov6.ApplyResourceChangeResponse{
+		NewState: req.PriorState, Private: req.PlannedPrivate, NewIdentity: req.PlannedIdentity,
+	}
 	etag := string(privateValue(req.PlannedPrivate, etagKey))
 	origin, err := s.provider.confirmOrigin(ctx, privateValue(req.PlannedPrivate, originKey))
 	switch {
@@ -53,7 +55,8 @@ func (s *bundleServer) ApplyResourceChange(
 	return resp, nil
 }
 
-// put returns the new etag, or ifBroken if another has broken the precondition, and not its own lost try.
+// put returns the new etag, or ifBroken if the precondition fails. It may fail only because a first try, whose reply
+// was lost, has saved the bundle, and that is a success.
 func (s *bundleServer) put(ctx context.Context, planned bundle, precondition client.Option, ifBroken error) (string, error) {
 	server, err := s.provider.client()
 	if err != nil {
@@ -107,7 +110,9 @@ func (s *bundleServer) ReadResource(ctx context.Context, req *tfprotov6.ReadReso
 	if err != nil {
 		return nil, err
 	}
-	resp := &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private, NewIdentity: bundleIdentity(known.name())}
+	resp := &tfprotov6.ReadResourceResponse{
+		NewState: req.CurrentState, Private: req.Private, NewIdentity: bundleIdentity(known.name()),
+	}
 	var stored bundle
 	origin, err := s.provider.confirmOrigin(ctx, privateValue(req.Private, originKey))
 	if err == nil {
@@ -115,7 +120,9 @@ func (s *bundleServer) ReadResource(ctx context.Context, req *tfprotov6.ReadReso
 	}
 	switch gone := client.Status(err) == http.StatusNotFound; {
 	case errors.Is(err, errUnknownServer):
-		resp.Diagnostics = []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityWarning, Summary: "Not refreshed", Detail: notRefreshed}}
+		resp.Diagnostics = []*tfprotov6.Diagnostic{
+			{Severity: tfprotov6.DiagnosticSeverityWarning, Summary: "Not refreshed", Detail: notRefreshed},
+		}
 	case gone && known.isEmpty(): // the server keeps nothing of an empty bundle
 		resp.Private = bundlePrivate(origin, string(privateValue(req.Private, etagKey)))
 	case gone:

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -29,7 +27,7 @@ func (s *bundleServer) ValidateResourceConfig(
 	parsed, faults := spec.ParseBundle(config.Raw(), config.unknown)
 	for _, member := range parsed.Members {
 		if config.definition(member.Ref)["version"] != nil {
-			faults = append(faults, member.Fault(spec.Fault{Location: "version", Message: "is set by the server"}))
+			faults = append(faults, member.Fault(versionGiven))
 			break
 		}
 	}
@@ -65,7 +63,7 @@ func (s *bundleServer) PlanResourceChange(
 		resp.PlannedState = req.PriorState // only nulls and types differ, as after an import
 		return resp, nil
 	case prior.Document != nil && proposed.name() != prior.name():
-		resp.RequiresReplace = []*tftypes.AttributePath{tftypes.NewAttributePath().WithAttributeName("name")}
+		resp.RequiresReplace = replacedByName
 	}
 	resp.Diagnostics = s.checkReferences(ctx, prior, proposed)
 	return resp, nil
@@ -78,7 +76,7 @@ func diagnoseBundle(summary string, err error) (diags []*tfprotov6.Diagnostic) {
 	}
 	problem, is := errors.AsType[*wire.Problem](err)
 	if !is || len(problem.Errors) == 0 {
-		return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityError, Summary: summary, Detail: err.Error()}}
+		return oneError(summary, err.Error())
 	}
 	for _, fault := range problem.Errors {
 		diags = append(diags, bundleDiagnostic(tfprotov6.DiagnosticSeverityError, summary, fault))
@@ -96,14 +94,4 @@ func bundleDiagnostic(severity tfprotov6.DiagnosticSeverity, summary string, fau
 		path = path.WithAttributeName(at)
 	}
 	return &tfprotov6.Diagnostic{Severity: severity, Summary: summary, Detail: fault.Error(), Attribute: path}
-}
-
-// refs lists the definitions of a bundle in order, those that are not known yet among them.
-func (b bundle) refs() (refs []spec.Ref) {
-	for _, kind := range spec.BundleKinds {
-		for _, name := range slices.Sorted(maps.Keys(b.ofKind(kind))) {
-			refs = append(refs, spec.Ref{Kind: kind, Name: name})
-		}
-	}
-	return refs
 }

@@ -66,7 +66,7 @@ func (c *collection) create(ctx context.Context, plan, config shape.Document) (i
 	}
 	version, err := c.put(ctx, plan, c.shape.WithSecrets(plan, config), client.IfNoneMatch())
 	if client.Status(err) == http.StatusPreconditionFailed {
-		return 0, c.exists(name)
+		return 0, alreadyExists(c.typeName(), name)
 	}
 	return version, err
 }
@@ -86,7 +86,7 @@ func (c *collection) update(ctx context.Context, state, plan, config shape.Docum
 	return version, err
 }
 
-// put tells a precondition that its own lost try has broken from one that another has.
+// put returns the new version. If a reply was lost, the retry breaks the precondition; that is a success if the plan is stored.
 func (c *collection) put(ctx context.Context, plan, body shape.Document, preconditions ...client.Option) (int64, error) {
 	server, err := c.provider.client()
 	if err != nil {
@@ -98,7 +98,8 @@ func (c *collection) put(ctx context.Context, plan, body shape.Document, precond
 	if err == nil {
 		err = stored.UnmarshalJSON(raw)
 	} else if resent && client.Status(err) == http.StatusPreconditionFailed {
-		if stored, _ = c.get(ctx, plan.Text("name")); stored.Without("version").Equal(plan) {
+		stored, _ = c.get(ctx, plan.Text("name")) // if this fails too, the first error stands
+		if stored.Without("version").Equal(plan) {
 			err = nil
 		}
 	}
@@ -134,8 +135,6 @@ func changedSince(state shape.Document) error {
 }
 
 var notInLabel = regexp.MustCompile(`^[^A-Za-z_]|[^\w]`)
-
-func (c *collection) exists(name string) error { return alreadyExists(c.typeName(), name) }
 
 func alreadyExists(typeName, name string) error {
 	return fmt.Errorf("it already exists. To manage it here, import it to this resource's address:\n\n"+

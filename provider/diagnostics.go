@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/tejun-scheduler/tejun/provider/internal/shape"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -49,4 +50,22 @@ func invalid(faults []spec.Fault) error {
 		return nil
 	}
 	return wire.Invalid(faults...)
+}
+
+var versionGiven = spec.Fault{Location: "version", Message: "is set by the server"}
+
+// invalidAt is for the calls that skip the framework. It puts each fault of a definition on its own attribute.
+func (c *collection) invalidAt(doc shape.Document, faults []spec.Fault) (diags []*tfprotov6.Diagnostic) {
+	for _, fault := range faults {
+		place, detail := locate(c.shape, doc, fault)
+		diags = append(diags, &tfprotov6.Diagnostic{
+			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Invalid " + c.kind.Noun(),
+			Detail: detail, Attribute: place.AttributePath(),
+		})
+	}
+	return diags
+}
+
+func oneError(summary, detail string) []*tfprotov6.Diagnostic {
+	return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityError, Summary: summary, Detail: detail}}
 }

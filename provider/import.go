@@ -16,7 +16,7 @@ import (
 // importedKey marks, in its private state, a resource whose configuration Terraform may have written.
 const importedKey = "imported"
 
-// refreshed is what the server has, unless that is what an import has made the state of.
+// refreshed is the state that the server's definition gives. An import leaves blank strings out, so they are no drift.
 func (r *definitionResource) refreshed(state tftypes.Value, stored shape.Document) (tftypes.Value, error) {
 	if imported, err := r.imported(stored); err != nil || r.document(imported).Equal(r.document(state)) {
 		return state, err

@@ -36,7 +36,8 @@ func (l *definitionList) List(ctx context.Context, req list.ListRequest, stream 
 	var category types.String
 	diags := req.Config.GetAttribute(ctx, path.Root("category"), &category)
 	server, err := l.provider.client()
-	if diags.Append(diagnose(l.failure(), err, l.shape, nil)...); diags.HasError() {
+	diags.Append(diagnose(l.failure(), err, l.shape, nil)...)
+	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
@@ -48,7 +49,8 @@ func (l *definitionList) List(ctx context.Context, req list.ListRequest, stream 
 				yield(list.ListResult{Diagnostics: diagnose(l.failure(), err, l.shape, nil)})
 				return
 			}
-			if left--; !yield(l.result(ctx, req, stored)) || left == 0 {
+			left--
+			if !yield(l.result(ctx, req, stored)) || left == 0 {
 				return
 			}
 		}

@@ -37,7 +37,7 @@ func (c *collection) takeFromBundle(ctx context.Context, plan, config shape.Docu
 	name := plan.Text("name")
 	raw, err := server.Put(ctx, c.kind, name, c.shape.WithSecrets(plan, config).Raw(), client.IfNoneMatch(), client.Move())
 	if client.Status(err) == http.StatusPreconditionFailed {
-		return 0, c.exists(name)
+		return 0, alreadyExists(c.typeName(), name)
 	}
 	var stored shape.Document
 	if err == nil {

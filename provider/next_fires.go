@@ -41,7 +41,8 @@ func (nextFires) Definition(_ context.Context, _ function.DefinitionRequest, res
 			function.DynamicParameter{Name: "trigger", AllowUnknownValues: true,
 				MarkdownDescription: "A `tejun_trigger`, or an object with its attributes. It needs no name or job."},
 			function.StringParameter{Name: "after", MarkdownDescription: "The times are later than this one (RFC 3339)."},
-			function.Int64Parameter{Name: "count", MarkdownDescription: fmt.Sprintf("The most times to list, from 1 to %d.", maxFires)},
+			function.Int64Parameter{Name: "count",
+				MarkdownDescription: fmt.Sprintf("The most times to list, from 1 to %d.", maxFires)},
 		},
 		VariadicParameter: function.DynamicParameter{Name: "calendar", AllowUnknownValues: true,
 			MarkdownDescription: "If the trigger has one, its `tejun_calendar`, or an object with its attributes."},
@@ -103,7 +104,8 @@ func fireTimes(
 	}
 	times := []string{}
 	for fire := range compiled.After(from) {
-		if times = append(times, fire.At.Format(time.RFC3339Nano)); len(times) == int(count) {
+		times = append(times, fire.At.Format(time.RFC3339Nano))
+		if len(times) == int(count) {
 			break
 		}
 	}

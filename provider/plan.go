@@ -11,6 +11,9 @@ import (
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
+// replacedByName says that a new name makes a new resource.
+var replacedByName = []*tftypes.AttributePath{tftypes.NewAttributePath().WithAttributeName("name")}
+
 // PlanResourceChange plans what Terraform proposes, less its secrets. A definition has no defaults
 // to fill in, and the framework's search for them copies the whole value for each attribute.
 func (s *server) PlanResourceChange(
@@ -24,9 +27,7 @@ func (s *server) PlanResourceChange(
 		PlannedState: req.ProposedNewState, PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity,
 	}
 	if err := c.provider.checkPlannedOrigin(ctx, req.PriorPrivate); err != nil {
-		resp.Diagnostics = []*tfprotov6.Diagnostic{{
-			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Cannot plan this " + c.kind.Noun(), Detail: err.Error(),
-		}}
+		resp.Diagnostics = oneError("Cannot plan this "+c.kind.Noun(), err.Error())
 		return resp, nil
 	}
 	bundled := privateValue(req.PriorPrivate, bundledKey) != nil
@@ -46,7 +47,13 @@ func (s *server) PlanResourceChange(
 		return nil, err
 	}
 	if renamed {
-		resp.RequiresReplace = []*tftypes.AttributePath{tftypes.NewAttributePath().WithAttributeName("name")}
+		resp.RequiresReplace = replacedByName
+	}
+	if c.kind == spec.Connections && !planned.Equal(prior) {
+		resp.Diagnostics, err = c.checkDSN(req.Config, prior)
+		if err != nil {
+			return nil, err
+		}
 	}
 	state, err := tfprotov6.NewDynamicValue(c.shape.Type, planned)
 	resp.PlannedState = &state

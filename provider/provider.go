@@ -67,8 +67,8 @@ func (p *tejunProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 			"token": schema.StringAttribute{Optional: true, Sensitive: true,
 				MarkdownDescription: "A Tejun token, or a CI system's OIDC token. Default: `TEJUN_TOKEN`."},
 			"token_file": schema.StringAttribute{Optional: true,
-				MarkdownDescription: "A file that holds the token, in place of `token`. It is read for each call, so it may be renewed " +
-					"during an apply. Default: `TEJUN_TOKEN_FILE`, unless `token` is set."},
+				MarkdownDescription: "A file that holds the token, in place of `token`. It is read for each call, " +
+					"so it may be renewed during an apply. Default: `TEJUN_TOKEN_FILE`, unless `token` is set."},
 			"ca_file": schema.StringAttribute{Optional: true,
 				MarkdownDescription: "A file of PEM certificates to trust in place of the system's. Default: `TEJUN_CA_FILE`."},
 		},
@@ -86,7 +86,8 @@ func (p *tejunProvider) Configure(ctx context.Context, req provider.ConfigureReq
 		TokenFile types.String `tfsdk:"token_file"`
 		CAFile    types.String `tfsdk:"ca_file"`
 	}
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	url := orEnv(config.URL, "TEJUN_URL")

@@ -31,7 +31,8 @@ func (*requestSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp
 	attributes := shape.Convert[schema.Attribute](requestShape.Results())
 	attributes["id"] = schema.Int64Attribute{Optional: true, Computed: true, MarkdownDescription: "Read this request."}
 	attributes["job"] = schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "Read the newest run of this job."}
-	attributes["job_set"] = schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "Read the newest run of this job set."}
+	attributes["job_set"] = schema.StringAttribute{Optional: true, Computed: true,
+		MarkdownDescription: "Read the newest run of this job set."}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Reads a request as it stands: a run, or one step of it. Give one of `id`, `job` and `job_set`.",
 		Attributes:          attributes,

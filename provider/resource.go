@@ -117,7 +117,8 @@ func (r *definitionResource) refresh(ctx context.Context, known shape.Document, 
 	case err == nil:
 		state.Raw, err = r.refreshed(state.Raw, stored)
 	case client.Status(err) == http.StatusNotFound:
-		if err = r.confirmGone(ctx, known); err == nil {
+		err = r.confirmGone(ctx, known)
+		if err == nil {
 			state.RemoveResource(ctx)
 		}
 	}

@@ -46,7 +46,8 @@ func (*runAction) ValidateConfig(_ context.Context, req action.ValidateConfigReq
 }
 
 func parseRun(config shape.Document, unknown []string) (run runAttributes, err error) {
-	faults := slices.DeleteFunc(spec.Decode(config.Raw(), &run), func(f spec.Fault) bool { return slices.Contains(unknown, f.Location) })
+	isUnknown := func(f spec.Fault) bool { return slices.Contains(unknown, f.Location) }
+	faults := slices.DeleteFunc(spec.Decode(config.Raw(), &run), isUnknown)
 	mayBeGiven := slices.Contains(unknown, "job") || slices.Contains(unknown, "job_set")
 	if !mayBeGiven && (run.Job == "") == (run.JobSet == "") {
 		faults = append(faults, spec.Fault{Message: "give one of job and job_set"})
@@ -65,7 +66,8 @@ func (r *runAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *
 	}
 	resp.Diagnostics = diagnose("The run of "+run.Ref().String()+" failed", err, runShape, config)
 	if root.State == spec.Warning {
-		resp.Diagnostics.AddWarning("The run of "+run.Ref().String()+" warned", fmt.Sprintf("Run %d ended WARNING. See: tejun show %[1]d", root.ID))
+		resp.Diagnostics.AddWarning("The run of "+run.Ref().String()+" warned",
+			fmt.Sprintf("Run %d ended WARNING. See: tejun show %[1]d", root.ID))
 	}
 }
 

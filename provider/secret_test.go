@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -64,5 +65,22 @@ variable "set" { default = "first" }
 				t.Fatalf("%s: a secret is in:\n%s", round.variable, kept)
 			}
 		}
+	})
+}
+
+func TestABadDSNIsRefusedAtPlanIfItWouldBeSent(t *testing.T) {
+	connection := func(driver, dsn, more string) string {
+		return block(spec.Connections, "x", fmt.Sprintf("driver = %q\ndsn_wo = %q\n%s", driver, dsn, more))
+	}
+	on(t, usual, func(t *testing.T, s site) {
+		w := s.workspace(connection("oracle", "oracle://batch:s3cret@db/ledger?wallet=/w", ""))
+		says(t, w.fails("plan"), "dsn_wo: its option WALLET")
+
+		w.write("main.tf", connection("postgres", "postgres://batch@db/ledger", "dsn_wo_version = 1"))
+		w.apply()
+		w.write("main.tf", connection("postgres", "stand-in", "dsn_wo_version = 1\ndescription = \"edited\""))
+		says(t, w.apply(), "1 changed")
+		w.write("main.tf", connection("postgres", "stand-in", "dsn_wo_version = 2"))
+		says(t, w.fails("plan"), "dsn_wo: it neither starts with postgres://")
 	})
 }

@@ -45,10 +45,8 @@ func (s *server) ValidateResourceConfig(
 	}
 	resp := &tfprotov6.ValidateResourceConfigResponse{}
 	if req.ClientCapabilities == nil || !req.ClientCapabilities.WriteOnlyAttributesAllowed {
-		resp.Diagnostics = []*tfprotov6.Diagnostic{{
-			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Terraform is too old",
-			Detail: "This provider needs Terraform 1.11 or OpenTofu 1.11, or later, which keep secrets out of plans.",
-		}}
+		resp.Diagnostics = oneError("Terraform is too old",
+			"This provider needs Terraform 1.11 or OpenTofu 1.11, or later, which keep secrets out of plans.")
 		return resp, nil
 	}
 	config, err := req.Config.Unmarshal(c.shape.Type)
@@ -58,14 +56,8 @@ func (s *server) ValidateResourceConfig(
 	doc, unknown := c.shape.JSON(config)
 	_, faults := spec.Parse(c.kind, doc.Raw(), unknown)
 	if _, given := doc["version"]; given {
-		faults = append(faults, spec.Fault{Location: "version", Message: "is set by the server"})
+		faults = append(faults, versionGiven)
 	}
-	for _, fault := range faults {
-		place, detail := locate(c.shape, doc, fault)
-		resp.Diagnostics = append(resp.Diagnostics, &tfprotov6.Diagnostic{
-			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Invalid " + c.kind.Noun(),
-			Detail: detail, Attribute: place.AttributePath(),
-		})
-	}
+	resp.Diagnostics = c.invalidAt(doc, faults)
 	return resp, nil
 }

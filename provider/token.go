@@ -79,8 +79,8 @@ func (t *tokenResource) Open(ctx context.Context, req ephemeral.OpenRequest, res
 }
 
 func (t *tokenResource) Close(ctx context.Context, req ephemeral.CloseRequest, resp *ephemeral.CloseResponse) {
-	var private []byte
-	if private, resp.Diagnostics = req.Private.GetKey(ctx, revokeKey); private == nil {
+	private, _ := req.Private.GetKey(ctx, revokeKey) // it fails only for a reserved key
+	if private == nil {
 		return
 	}
 	if err := t.revoke(ctx, private); err != nil && client.Status(err) != http.StatusNotFound {

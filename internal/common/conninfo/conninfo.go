@@ -1,5 +1,7 @@
-// Package conninfo reads PostgreSQL's connection strings as psql does. The driver's own reader knows
-// no port for each host, takes psql's settings for the server's, and quotes the password in its errors.
+// Package conninfo reads connection strings with no driver, so that the provider can check them too.
+//
+// It reads PostgreSQL's as psql does. The driver's own reader knows no port for each host,
+// takes psql's settings for the server's, and quotes the password in its errors.
 package conninfo
 
 import (

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 
 	goora "github.com/sijms/go-ora/v2"
 	"github.com/sijms/go-ora/v2/network"
+
+	"github.com/tejun-scheduler/tejun/internal/common/conninfo"
 )
 
 const (
@@ -22,26 +22,12 @@ const (
 	compiledWithErrors = 0x20
 )
 
-// oracleHostOptions read or write files of this host, or sign in as this process.
-var oracleHostOptions = []string{
-	"WALLET", "TRACE FILE", "TRACE DIR", "TRACE FOLDER", "TRACE DIRECTORY", "UNIX SOCKET", "AUTH TYPE", "AUTH SERV",
-}
-
 type oracle struct{ dsn string }
 
 func parseOracle(dsn string) (database, error) {
-	parsed, err := url.Parse(strings.TrimSpace(dsn))
-	if err != nil || parsed.Scheme != "oracle" {
-		return nil, errors.New("it is not of the form oracle://user:password@host:1521/service, with the password URL-encoded")
-	}
-	for option := range parsed.Query() {
-		if slices.Contains(oracleHostOptions, strings.ToUpper(option)) {
-			return nil, fmt.Errorf("its option %s would use files or the identity of the server or agent; "+
-				"run sqlplus in a command task", strings.ToUpper(option))
-		}
-	}
-	if password, _ := parsed.User.Password(); password == "" || parsed.User.Username() == "" {
-		return nil, errors.New("it needs a user and a password") // or the driver signs in as the OS user
+	parsed, err := conninfo.ParseOracle(dsn)
+	if err != nil {
+		return nil, err
 	}
 	if parsed.Port() == "" {
 		parsed.Host = net.JoinHostPort(parsed.Hostname(), "1521")

@@ -24,7 +24,8 @@ func main() {
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
 	}
-	if err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.New(version) }, options...); err != nil {
+	newServer := func() tfprotov6.ProviderServer { return provider.New(version) }
+	if err := tf6server.Serve(provider.Address, newServer, options...); err != nil {
 		log.Fatal(err)
 	}
 }

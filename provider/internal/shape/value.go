@@ -37,7 +37,8 @@ func (s *Shape) decode(data any) (value tftypes.Value, err error) {
 func (s *Shape) decodeItems(list []any) (items []tftypes.Value, err error) {
 	items = make([]tftypes.Value, len(list))
 	for i, item := range list {
-		if items[i], err = s.item().decode(item); err != nil {
+		items[i], err = s.item().decode(item)
+		if err != nil {
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
 	}
@@ -47,7 +48,8 @@ func (s *Shape) decodeItems(list []any) (items []tftypes.Value, err error) {
 func (s *Shape) decodeMembers(object map[string]any) (members map[string]tftypes.Value, err error) {
 	members = make(map[string]tftypes.Value, len(s.attributes))
 	for _, a := range s.attributes {
-		if members[a.hclName], err = a.decode(object[a.Name]); err != nil {
+		members[a.hclName], err = a.decode(object[a.Name])
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.hclName, err)
 		}
 	}
@@ -55,7 +57,8 @@ func (s *Shape) decodeMembers(object map[string]any) (members map[string]tftypes
 		return members, nil
 	}
 	for key, member := range object {
-		if members[key], err = s.item().decode(member); err != nil {
+		members[key], err = s.item().decode(member)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 	}
