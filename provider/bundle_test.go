@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -147,5 +148,16 @@ func TestDefinitionMovesInEitherOrder(t *testing.T) {
 		w.plansNothing()
 		w.run("destroy", "-auto-approve")
 		must(t, s.lacks(spec.Jobs, "a")(nil))
+	})
+}
+
+func TestReviewAllowsAMoveFromAnotherStatesBundle(t *testing.T) {
+	on(t, usual, func(t *testing.T, s site) {
+		s.workspace(bundleOf(`jobs = { a = { noop = {} } }`)).apply()
+		taker := s.workspace(block(spec.Jobs, "a", "noop {}"))
+		taker.run("plan", "-out=plan")
+		taker.write("plan.json", taker.run("show", "-json", "plan"))
+		says(t, s.CLI("review", filepath.Join(taker.dir, "plan.json")).Stdout, "No errors")
+		taker.apply()
 	})
 }

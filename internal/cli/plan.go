@@ -30,7 +30,7 @@ func (a *app) loadPlan(cmd *cobra.Command, file string, offline bool) (*review.P
 	if err != nil || offline || len(a.remote.config.URLs) == 0 {
 		return plan, nil, err
 	}
-	server, err := a.askServer(cmd.Context())
+	server, err := a.askServer(cmd.Context(), plan)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; --offline goes by the plan alone", err)
 	}
@@ -55,7 +55,7 @@ func readPlan(stdin io.Reader, file string) (plan *review.Plan, err error) {
 }
 
 // askServer reads what a plan does not show: other states' definitions, history, and the runs in flight.
-func (a *app) askServer(ctx context.Context) (*review.Server, error) {
+func (a *app) askServer(ctx context.Context, plan *review.Plan) (*review.Server, error) {
 	c, err := a.connect()
 	if err != nil {
 		return nil, err
@@ -73,6 +73,14 @@ func (a *app) askServer(ctx context.Context) (*review.Server, error) {
 	}
 	if server.Delegations, err = client.Collect(c.Delegations(ctx)); err != nil {
 		return nil, err
+	}
+	server.InBundle = map[spec.Ref]bool{}
+	for _, ref := range server.NamesInUse(plan) {
+		holders, err := client.Collect(c.BundlesOf(ctx, ref))
+		if err != nil {
+			return nil, err
+		}
+		server.InBundle[ref] = len(holders) > 0
 	}
 	server.Zone, _ = schedule.Zone(identity.TimeZone) // nil for one that this machine lacks
 	if server.Durations, err = client.Collect(c.Durations(ctx)); err != nil {
