@@ -182,8 +182,10 @@ func TestAnOperatorCanForceWhatHasRunForItsDate(t *testing.T) {
 
 	b := startBrowser(t)
 	b.open(signInLink(s.Caller, runPage(night)+"/restart"))
+	b.sees("#will-run .bad", "pay")
+	b.sees("#will-run", "has started already")
 	b.click("#force")
-	b.sees("#will-run", "pay")
+	b.sees("#will-run .busy", "pay")
 	b.click("#confirm")
 	b.sees("#state", "Succeeded")
 }

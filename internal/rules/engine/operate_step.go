@@ -46,11 +46,11 @@ func (r *Run) operateAhead(n *Node, call Call) error {
 func (r *Run) endedHint(n *Node, call Call) string {
 	switch {
 	case call.Operation == wire.Retry && n.State.Passed():
-		return "; restart the run with only " + n.Path
+		return "; restart the run with the option only=" + n.Path
 	case r.Root().State == spec.Succeeded:
 		return ""
 	case call.Operation == wire.Skip || call.Operation == wire.Release:
-		return fmt.Sprintf("; restart the run with %s %s", call.Operation, n.Path)
+		return fmt.Sprintf("; restart the run with the option %s=%s", call.Operation, n.Path)
 	}
 	return "; restart the run"
 }
@@ -132,7 +132,7 @@ func (r *Run) forbid(n *Node, call Call) error {
 	case outcome == spec.Warning:
 		hint = "; skip it to go on as after a success"
 	case outcome.Passed():
-		hint = "; once the run has ended, a restart with only " + n.Path + " runs it again"
+		hint = "; once the run has ended, a restart with the option only=" + n.Path + " runs it again"
 	case outcome != "":
 		hint = "; retry or skip it"
 	case n.ApprovalRole() != "":
