@@ -59,10 +59,11 @@ func TestOnlyAClientThatStopsReadingLosesItsConnection(t *testing.T) {
 				listener <- accepted
 
 				_, err := io.WriteString(client, "GET /reply HTTP/1.0\r\n\r\n")
-				var received int64
-				for n := int64(0); err == nil; received += n {
+				var received, n int64
+				for err == nil {
 					time.Sleep(c.pause)
 					n, err = io.CopyN(io.Discard, client, piece)
+					received += n
 				}
 				if whole := received > int64(c.size); whole != c.whole {
 					t.Errorf("the client got %d bytes, with the headers, of a body of %d", received, c.size)
