@@ -165,3 +165,19 @@ func tryUnreadableHolder(t *testing.T, operation wire.Operation) {
 		t.Fatalf("after %s, the agent is given %+v", operation, next)
 	}
 }
+
+func TestADateWhoseRecordCannotBeReadIsNotTakenAsNeverRun(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	server.Define("jobs/pay", `"noop":{},"once_per_business_date":true`)
+	const pay = `{"job":"pay","business_date":"2027-03-31"}`
+	first := submit(server.Caller, pay)
+	agent.finish(1, agent.next())
+	p := poisons["the root's record"]
+	runSQL(t, server, p.of(first, p.give))
+
+	second := submit(server.Caller, pay)
+	if started := agent.finish(1); len(started) > 0 {
+		t.Fatal("the job runs a second time")
+	}
+	becomes(t, server.Caller, second, spec.Blocked)
+}

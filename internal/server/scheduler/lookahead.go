@@ -16,19 +16,23 @@ func (s *Scheduler) ReadToPlay(ctx context.Context, ids []int64) (map[int64]*eng
 	if err != nil {
 		return nil, err
 	}
-	read, err := s.read(ctx, s.store.Runs(), heads)
-	for {
-		fault, isOneRuns := errors.AsType[*runFault](err)
-		count := len(heads)
-		heads = slices.DeleteFunc(heads, func(head store.RunHead) bool { return isOneRuns && head.ID == fault.run })
-		if len(heads) == count {
-			break
-		}
-		read, err = s.read(ctx, s.store.Runs(), heads)
-	}
+	read, err := s.readUndamaged(ctx, heads)
 	runs := make(map[int64]*engine.Run, len(read))
 	for id, cached := range read {
 		runs[id] = cached.Run
 	}
 	return runs, err
+}
+
+// readUndamaged tries again without each run that a failure is laid to.
+func (s *Scheduler) readUndamaged(ctx context.Context, heads []store.RunHead) (map[int64]*cachedRun, error) {
+	for {
+		read, err := s.read(ctx, s.store.Runs(), heads)
+		fault, blamed := errors.AsType[*runFault](err)
+		at := slices.IndexFunc(heads, func(head store.RunHead) bool { return blamed && head.ID == fault.run })
+		if at < 0 {
+			return read, err
+		}
+		heads = slices.Delete(heads, at, at+1)
+	}
 }

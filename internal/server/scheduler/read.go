@@ -150,7 +150,7 @@ func (s *Scheduler) readChain(ctx context.Context, reader store.RunReader, ids [
 			return nil, err
 		}
 		if chain[i] == nil {
-			return nil, fmt.Errorf("run %d is no longer on record", id)
+			return nil, fmt.Errorf("run %d: %w", id, store.ErrRunDeleted)
 		}
 	}
 	return chain, nil

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"math"
 	"slices"
 
@@ -59,7 +60,11 @@ func (s *Store) BareRequest(ctx context.Context, id int64) (*StoredRequest, erro
 
 // ReadInputs completes the header of a request's run.
 func (s *Store) ReadInputs(ctx context.Context, r *StoredRequest) error {
-	return s.db.QueryRowContext(ctx, `SELECT inputs FROM runs WHERE id = $1`, r.Run).Scan(inputsColumn(&r.Header))
+	err := s.db.QueryRowContext(ctx, `SELECT inputs FROM runs WHERE id = $1`, r.Run).Scan(inputsColumn(&r.Header))
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrRunDeleted
+	}
+	return err
 }
 
 // RequestsByID reads those of some requests that exist, abridged.

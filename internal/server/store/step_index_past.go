@@ -158,14 +158,12 @@ func (r RunReader) storedHeads(ctx context.Context, ids []int64) (map[int64]*sto
 
 // eachDecodable is eachRecord for history: it passes over a request that cannot be decoded, and reports that there was one.
 func (r RunReader) eachDecodable(ctx context.Context, f func(RunRow), text string, args ...any) (damaged bool, err error) {
-	err = eachRow(ctx, r.q, text, args, func(rows *sql.Rows) error {
-		var row RunRow
-		if rows.Scan(recordFields(&row)...) != nil {
+	err = r.eachRecord(ctx, func(row RunRow) {
+		if row.Unreadable != nil {
 			damaged = true
 		} else {
 			f(row)
 		}
-		return nil
-	})
+	}, text, args...)
 	return damaged, err
 }
