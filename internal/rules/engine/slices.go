@@ -11,8 +11,9 @@ import (
 // of the run knows to look at every unfinished request before it takes the mark off.
 
 const (
-	// childrenAtOnce is how many children a request starts before those get their turn.
-	childrenAtOnce = 128
+	// childrenAtOnce is how many children a request starts before those get their turn. Those that
+	// the end of a slice catches in between are stored once more, so it is small.
+	childrenAtOnce = 16
 	// leastChanges is what an event may change even in a full slice, so that a result takes effect at once.
 	leastChanges = 8
 	// sliceBytes ends a slice whose requests are few but large.

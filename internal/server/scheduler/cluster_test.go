@@ -134,7 +134,7 @@ func (c *cluster) exchangeAtOnce() {
 	var calls sync.WaitGroup
 	for p, held := range c.held {
 		done := c.random.IntN(len(held) + 1)
-		call := &wire.Exchange{Process: fmt.Sprint("p", p), Free: map[string]int{"default": 40, "desk": 5}}
+		call := &wire.Exchange{Process: fmt.Sprint("p", p), Free: map[string]int{"default": pick(c, 40, 40, maxClaims), "desk": 5}}
 		for i, a := range held {
 			call.Held = append(call.Held, a.AttemptID)
 			if i < done {
@@ -210,7 +210,7 @@ func TestSchedulersThatShareRunsRunEachTaskOnce(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			c := newCluster(t, seed)
-			c.submit("large", sliceRequests)
+			c.submit("large", 3*sliceRequests)
 			for range 120 {
 				c.move()
 			}

@@ -19,21 +19,22 @@ const (
 type endings struct {
 	mu      sync.Mutex
 	waiters map[int64]map[wake.Signal]bool // by request
-	recent  map[int64]Succeeded
+	recent  map[int64]RecentRun
 }
 
-// Succeeded is a root that this server has lately seen succeed. Nothing about it can change.
-type Succeeded struct {
-	Header  *engine.Header
-	Request wire.Request
+// A RecentRun is one that this server has lately started, or seen succeed.
+type RecentRun struct {
+	Header    *engine.Header
+	Succeeded *wire.Request // its root, of which nothing can change any more; nil if the run is not known to have ended
 }
 
-// Succeeded spares the database the read that follows most runs.
-func (s *Scheduler) Succeeded(id int64) (Succeeded, bool) {
+// Recent spares the database the reads with which most submitters wait for their runs.
+// A run that another server has ended may still be given as unfinished.
+func (s *Scheduler) Recent(id int64) (RecentRun, bool) {
 	s.endings.mu.Lock()
 	defer s.endings.mu.Unlock()
-	root, found := s.endings.recent[id]
-	return root, found
+	run, found := s.endings.recent[id]
+	return run, found
 }
 
 // Watch signals when a request may have ended. Of another server's doings it hears only the ends
@@ -62,19 +63,30 @@ func (s *Scheduler) Watch(id int64) (ended <-chan struct{}, stop func()) {
 func (e *endings) tell(run *engine.Run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if root := run.Root(); root.State == spec.Succeeded {
-		request := run.Request(root)
-		if len(e.recent) == maxRecentRuns || e.recent == nil {
-			e.recent = map[int64]Succeeded{}
-		}
-		if len(request.InputList)+len(request.OutputList)+len(request.Targets) <= maxRecentItems && len(request.ListValues) == 0 {
-			e.recent[root.ID] = Succeeded{run.Header, request}
-		}
-	}
+	e.remember(run)
 	for i := 0; i < len(run.Changes.Nodes) && len(e.waiters) > 0; i++ {
 		if n := run.Changes.Nodes[i]; n.State.Ended() {
 			e.wake(n.ID)
 		}
+	}
+}
+
+func (e *endings) remember(run *engine.Run) {
+	if len(e.recent) >= maxRecentRuns || e.recent == nil {
+		e.recent = map[int64]RecentRun{}
+	}
+	root := run.Root()
+	if root.State.Ended() {
+		delete(e.recent, root.ID)
+	} else if run.IsNew(root) {
+		e.recent[root.ID] = RecentRun{Header: run.Header}
+	}
+	if root.State != spec.Succeeded {
+		return
+	}
+	request := run.Request(root)
+	if len(request.InputList)+len(request.OutputList)+len(request.Targets) <= maxRecentItems && len(request.ListValues) == 0 {
+		e.recent[root.ID] = RecentRun{run.Header, &request}
 	}
 }
 
@@ -94,5 +106,6 @@ func (s *Scheduler) heardOfEnd(payload string) {
 	id, _ := strconv.ParseInt(payload, 10, 64)
 	s.endings.mu.Lock()
 	defer s.endings.mu.Unlock()
+	delete(s.endings.recent, id)
 	s.endings.wake(id)
 }

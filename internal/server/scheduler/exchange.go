@@ -14,8 +14,6 @@ import (
 
 const (
 	maxClaims = 1000 // for one pool in one exchange
-	// largeRunClaims is the most tasks of large runs in one exchange. With their results, they make about a slice.
-	largeRunClaims = 150
 	// ordersBytes is about the most that one reply holds. The assignment that passes it is the last.
 	ordersBytes = 4 << 20
 )
@@ -129,27 +127,9 @@ func (b *batch) keepLog(process string, result *wire.Result) {
 // assign gives the process the tasks whose reply it lost, and then as many others as it has room for.
 func (e *exchange) assign(b *batch) {
 	e.start, e.free, e.size = nil, maps.Clone(e.Free), 0
-	give := func(run *engine.Run, id wire.AttemptID, resent bool) {
-		a := run.Assignment(id, e.process, e.Root)
-		if a == nil {
-			return
-		}
-		if a.Task.PutFile != nil {
-			a.Database = nil // the server runs that query
-		}
-		if list := run.LongInput(run.Node(id.Request)); list != nil && e.SharesLists && a.Setting != nil && a.InputList != nil {
-			a.InputList, a.InputDigest = nil, list.Digest()
-		}
-		e.fitToAgent(a, resent)
-		e.size += sizeOf(a)
-		e.start = append(e.start, *a)
-		if e.free[a.Pool] > 0 {
-			e.free[a.Pool]--
-		}
-	}
 	for _, id := range e.resend {
 		if run := b.run(id.Run); run != nil && e.size < ordersBytes && !run.AbortIfRestored(id, e.process) {
-			give(run, id, true)
+			e.give(run, id, true)
 		}
 	}
 	b.findReady()
@@ -165,14 +145,48 @@ func (e *exchange) assign(b *batch) {
 		for _, application := range applications {
 			queues = append(queues, engine.ApplicationQueue(application, pool))
 		}
-		large := 0
-		b.dequeue(b.withFeatureQueues(queues, e.Features), min(free, maxClaims), e.process, func(run *engine.Run, n *engine.Node) bool {
-			give(run, wire.AttemptID{Run: run.ID(), Request: n.ID, Attempt: n.Attempt}, false)
-			if run.Len() >= slowRequests {
-				large++
-			}
-			return e.size < ordersBytes && large < largeRunClaims
-		})
+		e.claimFrom(b, b.withFeatureQueues(queues, e.Features), min(free, maxClaims))
+	}
+}
+
+// claimFrom gives the process up to room tasks of the queues of one pool.
+func (e *exchange) claimFrom(b *batch, queues []string, room int) {
+	var last *engine.Run
+	largeRoom := b.largeRunClaims()
+	hasRoom := func() bool { return room > 0 && largeRoom > 0 && e.size < ordersBytes }
+	claimed := func(run *engine.Run, n *engine.Node) bool {
+		e.give(run, wire.AttemptID{Run: run.ID(), Request: n.ID, Attempt: n.Attempt}, false)
+		last = run
+		room--
+		if run.Len() >= slowRequests {
+			largeRoom--
+		}
+		return hasRoom()
+	}
+	b.dequeue(queues, room, e.process, claimed)
+	if hasRoom() && last != nil && last.HasBacklog() {
+		b.makeReady(b.run(last.ID()), min(room, largeRoom))
+		b.dequeue(queues, room, e.process, claimed)
+	}
+}
+
+// give adds an attempt that the process has claimed to the reply.
+func (e *exchange) give(run *engine.Run, id wire.AttemptID, resent bool) {
+	a := run.Assignment(id, e.process, e.Root)
+	if a == nil {
+		return
+	}
+	if a.Task.PutFile != nil {
+		a.Database = nil // the server runs that query
+	}
+	if list := run.LongInput(run.Node(id.Request)); list != nil && e.SharesLists && a.Setting != nil && a.InputList != nil {
+		a.InputList, a.InputDigest = nil, list.Digest()
+	}
+	e.fitToAgent(a, resent)
+	e.size += sizeOf(a)
+	e.start = append(e.start, *a)
+	if e.free[a.Pool] > 0 {
+		e.free[a.Pool]--
 	}
 }
 

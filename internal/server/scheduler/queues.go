@@ -183,20 +183,28 @@ func (b *batch) findReady() {
 	b.queues.takeHints()
 	b.ready, b.requested = map[string]*[]store.Waiter{}, map[string]int{}
 	for _, run := range b.touched {
-		for _, n := range run.Changes.Nodes {
-			if !engine.IsTaskQueue(n.Queue) {
-				continue
-			}
-			if b.ready[n.Queue] == nil {
-				b.ready[n.Queue] = new([]store.Waiter)
-			}
-			*b.ready[n.Queue] = append(*b.ready[n.Queue], waiter(run.Run, n))
-		}
+		b.addReady(run.Run, run.Changes.Nodes)
 	}
+	b.sortReady()
+	b.findFeatureQueues()
+}
+
+func (b *batch) addReady(run *engine.Run, changed []*engine.Node) {
+	for _, n := range changed {
+		if !engine.IsTaskQueue(n.Queue) {
+			continue
+		}
+		if b.ready[n.Queue] == nil {
+			b.ready[n.Queue] = new([]store.Waiter)
+		}
+		*b.ready[n.Queue] = append(*b.ready[n.Queue], waiter(run, n))
+	}
+}
+
+func (b *batch) sortReady() {
 	for _, waiters := range b.ready {
 		slices.SortFunc(*waiters, store.InTurn)
 	}
-	b.findFeatureQueues()
 }
 
 func (s *Scheduler) heardOfQueue(queue string) {

@@ -1,11 +1,40 @@
 package scheduler
 
+import (
+	"time"
+
+	"github.com/tejun-scheduler/tejun/internal/rules/engine"
+)
+
 // sliceRequests is how many requests of one run a commit changes, at about 30 microseconds each.
 // Every other call may have to wait that long.
 const sliceRequests = 300
 
 // leastSlice is what is left to each run of a batch that has changed batchWeight requests already.
 const leastSlice = 32
+
+// sharedClaims is the most tasks of large runs in one exchange while there are small runs too.
+// With their results, they make about a slice.
+const sharedClaims = 150
+
+// largeRunClaims is the most tasks of large runs that one exchange takes. Large commits cost less for each
+// request, so they are allowed once no small run has moved for a second. The next may wait for one of them.
+func (b *batch) largeRunClaims() int {
+	if time.Since(b.backlogs.smallRunAt) < time.Second {
+		return sharedClaims
+	}
+	return maxClaims
+}
+
+// makeReady goes on with a run's backlog for an agent that has room for more tasks than were waiting.
+// Those are then claimed before they are first stored, which saves a write of each.
+func (b *batch) makeReady(run *engine.Run, count int) {
+	changed := len(run.Changes.Nodes)
+	run.SliceAt(changed + count)
+	run.Continue()
+	b.addReady(run, run.Changes.Nodes[changed:])
+	b.sortReady()
+}
 
 // nextSliceSize is that of a run which joins the batch.
 func (b *batch) nextSliceSize() int {
@@ -19,6 +48,8 @@ func (b *batch) nextSliceSize() int {
 type backlogs struct {
 	runs   []int64
 	queued map[int64]bool
+
+	smallRunAt time.Time // when a commit last changed a run that is not large
 }
 
 func (b *batch) continueLater(run *cachedRun) {
@@ -27,6 +58,9 @@ func (b *batch) continueLater(run *cachedRun) {
 		q.runs, q.queued[id] = append(q.runs, id), true
 	}
 	run.continued = false
+	if run.next.Changed && !run.isLarge() {
+		q.smallRunAt = run.usedAt
+	}
 }
 
 // nextSlice is the command for one slice of the run whose turn it is. If it fails, the run's alarm takes over.

@@ -88,29 +88,37 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 		ended, stop = s.scheduler.Watch(id)
 		defer stop()
 	}
-	for deadline := time.Now().Add(wait); ; {
-		// The scheduler's copy serves only a wait: it is the run as it ended, so it knows of no later restart.
-		if root, found := s.scheduler.Succeeded(id); found && wait > 0 && submitted(caller, root.Header) {
-			return s.withoutHiddenRuns(ctx, caller, root.Request)
+	deadline := time.Now().Add(wait)
+	for first := true; ; first = false {
+		recent, found := s.scheduler.Recent(id)
+		own := found && submitted(caller, recent.Header)
+		if own && recent.Succeeded != nil {
+			return *recent.Succeeded, nil
 		}
-		found, err := s.Find(ctx, caller, id)
-		if err != nil {
-			return wire.Request{}, err
-		}
-		left := time.Until(deadline)
-		if left <= 0 || found.State.Ended() {
-			if err := s.Inherit(ctx, found.Record); err != nil {
+		if awaitsOwn := own && first && wait > 0; !awaitsOwn {
+			stored, err := s.Find(ctx, caller, id)
+			if err != nil {
 				return wire.Request{}, err
 			}
-			return s.ShowOne(ctx, caller, found)
+			if stored.State.Ended() || !time.Now().Before(deadline) {
+				return s.showOne(ctx, caller, stored)
+			}
 		}
 		select {
 		case <-ctx.Done():
 			return wire.Request{}, ctx.Err()
 		case <-ended:
-		case <-time.After(min(left, waitPoll)):
+		case <-time.After(min(time.Until(deadline), waitPoll)):
 		}
 	}
+}
+
+func (s *Runs) showOne(ctx context.Context, caller access.Caller, stored *store.StoredRequest) (wire.Request, error) {
+	if err := s.Inherit(ctx, stored.Record); err != nil {
+		return wire.Request{}, err
+	}
+	shown, err := s.Show(ctx, caller, []store.StoredRequest{*stored})
+	return shown[0], err
 }
 
 // Inherit gives a request inside a job the values and targets that it works with. A list does

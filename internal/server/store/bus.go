@@ -82,7 +82,7 @@ func (s *Store) send(ctx context.Context) {
 
 		rest := flushInterval
 		const notify = `SELECT pg_notify('` + busChannel + `', packet) FROM unnest($1::text[]) packet`
-		if _, err := s.db.ExecContext(ctx, notify, pq.StringArray(s.bus.pack(messages))); err != nil {
+		if _, err := collect(ctx, s.lookups, single[string], notify, pq.StringArray(s.bus.pack(messages))); err != nil {
 			for lost := range messages {
 				s.Publish(lost.topic, "")
 			}

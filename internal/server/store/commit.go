@@ -101,7 +101,7 @@ func (s *RunSession) commit(ctx context.Context, c *Commit) error {
 	if err := s.lockTheRest(ctx, c.Guards); err != nil {
 		return err
 	}
-	if err := s.replanIfGrown(ctx, len(c.Inserts)+len(c.Updates)); err != nil {
+	if err := s.replanIfGrown(ctx, c); err != nil {
 		return err
 	}
 	large := len(c.Inserts)+len(c.Updates) > 2*rowsPerStatement

@@ -6,9 +6,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"net/http"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
 // A RunSession is the one connection through which a server changes runs. Its statements are
@@ -18,12 +21,12 @@ type RunSession struct {
 	conn  *sqlx.Conn
 	// It begins transactions by statement. With a sql.Tx open on a sql.Conn, any other statement of that
 	// Conn that finds the connection broken waits for the Tx to end, and so for ever.
-	inTx               bool
-	locked             []Guard // by Lock, in this transaction
-	statements         map[string]*sql.Stmt
-	written, plannedAt int // rows of requests: so far, and when the statements were last planned
-	commits            map[shape]string
-	steps              stepIndexer
+	inTx            bool
+	locked          []Guard // by Lock, in this transaction
+	statements      map[string]*sql.Stmt
+	size, plannedAt tableSizes // about what the tables have now, and had when the statements were planned
+	commits         map[shape]string
+	steps           stepIndexer
 }
 
 // A plan is made once, perhaps while the tables are still empty, so the planner is kept from
@@ -45,9 +48,13 @@ func (s *RunSession) connect(ctx context.Context) (err error) {
 		return err
 	}
 	s.statements = map[string]*sql.Stmt{}
-	if _, err = s.conn.ExecContext(ctx, runSessionSettings); err != nil {
+	if _, err = s.conn.ExecContext(ctx, runSessionSettings); err == nil {
+		err = s.conn.QueryRowContext(ctx, estimateSizes).Scan(&s.size.runs, &s.size.requests)
+	}
+	if err != nil {
 		s.Close()
 	}
+	s.plannedAt = s.size
 	return err
 }
 
@@ -130,13 +137,18 @@ var (
 	ErrRestarted = errors.New("the run has been restarted already")
 )
 
-// Clash turns the failure of a commit into ErrKeyUsed or ErrRestarted, if it is one of those.
+// ErrRunDeleted answers a call about a run that retention has deleted since the call found it.
+var ErrRunDeleted = wire.Problemf(http.StatusNotFound, "the run has just been deleted, being older than the retention")
+
+// Clash turns the failure of a commit into ErrKeyUsed, ErrRestarted or ErrRunDeleted, if it is one of those.
 func Clash(err error) error {
 	switch refusal := pq.As(err); {
 	case refusal != nil && refusal.Constraint == "one_run_for_a_key":
 		return ErrKeyUsed
 	case refusal != nil && refusal.Constraint == "one_restart_of_a_run":
 		return ErrRestarted
+	case refusal != nil && refusal.Constraint == "runs_restart_of_fkey":
+		return ErrRunDeleted
 	}
 	return err
 }
@@ -150,16 +162,25 @@ func (s *Store) ReserveRequestIDs(ctx context.Context) (first int64, err error) 
 	return first, err
 }
 
-// replanIfGrown has the statements planned again whenever the rows written have grown fourfold.
+type tableSizes struct{ runs, requests int }
+
+// estimateSizes reads what the planner goes by. A table that has never been analysed has -1.
+const estimateSizes = `SELECT (SELECT greatest(reltuples, 0)::int8 FROM pg_class WHERE oid = 'runs'::regclass),
+	(SELECT greatest(reltuples, 0)::int8 FROM pg_class WHERE oid = 'requests'::regclass)`
+
+// replanIfGrown has the statements planned again whenever the runs or the requests have grown fourfold.
 // For a table that has been analysed while nearly empty, even these settings allow a plan that reads all of it.
-func (s *RunSession) replanIfGrown(ctx context.Context, rows int) error {
-	stale := s.written > 4*s.plannedAt+rowsPerStatement
-	if stale {
-		s.plannedAt = s.written
+func (s *RunSession) replanIfGrown(ctx context.Context, c *Commit) error {
+	if err := s.connect(ctx); err != nil {
+		return err
 	}
-	s.written += rows
-	if stale {
-		return s.exec(ctx, `DISCARD PLANS`)
+	const fewRows = 500
+	before := s.size
+	s.size.runs += len(c.NewRuns)
+	s.size.requests += len(c.Inserts)
+	if before.runs <= 4*s.plannedAt.runs+fewRows && before.requests <= 4*s.plannedAt.requests+fewRows {
+		return nil
 	}
-	return nil
+	s.plannedAt = before
+	return s.exec(ctx, `DISCARD PLANS`)
 }
