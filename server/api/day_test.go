@@ -98,7 +98,7 @@ func TestARunThatSucceededShowsItsRestartToItsSubmitter(t *testing.T) {
 	run := submit(server.Caller, `{"job_set":"line"}`)
 	agent.finish(0, agent.next(agent.next()))
 	again := restart(server.Caller, run, `{"only":["b"]}`)
-	for _, query := range []string{"", "/why"} {
+	for _, query := range []string{"", "?wait=1s", "/why"} {
 		server.Call(fmt.Sprint("GET /v1/requests/", run, query), "").Want(http.StatusOK, fmt.Sprint(`"restarted_by":`, again))
 	}
 }

@@ -214,6 +214,9 @@ func (b *batch) announce(run *engine.Run, left map[string][]store.Waiter) {
 	if run.Root().State.Ended() && len(run.Changes.Nodes) > 0 {
 		b.store.Publish(topicEnded, strconv.FormatInt(run.ID(), 10))
 	}
+	if restarted := run.Header.RestartOf(); restarted != 0 && run.IsNew(run.Root()) {
+		b.store.Publish(topicEnded, strconv.FormatInt(restarted, 10)) // so that other servers forget it
+	}
 	for _, process := range run.Changes.Stops {
 		b.agents.askToCheck(process)
 		b.store.Publish(topicProcess, process)

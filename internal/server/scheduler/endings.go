@@ -25,7 +25,7 @@ type endings struct {
 // A RecentRun is one that this server has lately started, or seen succeed.
 type RecentRun struct {
 	Header    *engine.Header
-	Succeeded *wire.Request // its root, of which nothing can change any more; nil if the run is not known to have ended
+	Succeeded *wire.Request // its root; nil if the run is not known to have ended
 }
 
 // Recent spares the database the reads with which most submitters wait for their runs.
@@ -76,6 +76,7 @@ func (e *endings) remember(run *engine.Run) {
 		e.recent = map[int64]RecentRun{}
 	}
 	root := run.Root()
+	delete(e.recent, run.Header.RestartOf()) // that one now has a restarted_by
 	if root.State.Ended() {
 		delete(e.recent, root.ID)
 	} else if run.IsNew(root) {

@@ -90,18 +90,19 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 	}
 	deadline := time.Now().Add(wait)
 	for first := true; ; first = false {
+		// The scheduler's memory serves only a submitter's wait, since it may be a moment behind another server.
 		recent, found := s.scheduler.Recent(id)
-		own := found && submitted(caller, recent.Header)
-		if own && recent.Succeeded != nil {
-			return *recent.Succeeded, nil
+		remembered := found && wait > 0 && submitted(caller, recent.Header)
+		if remembered && recent.Succeeded != nil {
+			return s.withoutHiddenRuns(ctx, caller, *recent.Succeeded)
 		}
-		if awaitsOwn := own && first && wait > 0; !awaitsOwn {
+		if !remembered || !first {
 			stored, err := s.Find(ctx, caller, id)
 			if err != nil {
 				return wire.Request{}, err
 			}
 			if stored.State.Ended() || !time.Now().Before(deadline) {
-				return s.showOne(ctx, caller, stored)
+				return s.showWithInherited(ctx, caller, stored)
 			}
 		}
 		select {
@@ -113,12 +114,11 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 	}
 }
 
-func (s *Runs) showOne(ctx context.Context, caller access.Caller, stored *store.StoredRequest) (wire.Request, error) {
+func (s *Runs) showWithInherited(ctx context.Context, caller access.Caller, stored *store.StoredRequest) (wire.Request, error) {
 	if err := s.Inherit(ctx, stored.Record); err != nil {
 		return wire.Request{}, err
 	}
-	shown, err := s.Show(ctx, caller, []store.StoredRequest{*stored})
-	return shown[0], err
+	return s.ShowOne(ctx, caller, stored)
 }
 
 // Inherit gives a request inside a job the values and targets that it works with. A list does
