@@ -18,14 +18,15 @@ const (
 	stale = 24 * time.Hour
 )
 
-// An Alert is a step to tell of, unless that has been done.
+// An Alert is a step to tell of.
 type Alert struct {
 	*Step
 	Event string
 }
 
-// Alerts lists the steps at risk and those that have missed, and says when the next deadline is due, or 0.
-func (f *Forecast) Alerts() (alerts []Alert, next engine.Instant) {
+// Alerts lists the steps at risk and those that have missed, but for those that have been told of.
+// It says when the next deadline is due, or 0.
+func (f *Forecast) Alerts(told func(Alert) bool) (alerts []Alert, next engine.Instant) {
 	now := engine.At(f.Now)
 	for _, r := range f.Runs {
 		for i := range r.Steps {
@@ -42,7 +43,7 @@ func (f *Forecast) Alerts() (alerts []Alert, next engine.Instant) {
 			}
 		}
 	}
-	return f.withoutUncertain(alerts), next
+	return f.withoutUncertain(slices.DeleteFunc(alerts, told)), next
 }
 
 // withoutUncertain holds back the warning for a step that, on one night in ten, would still end with time to spare.

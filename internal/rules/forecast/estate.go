@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
@@ -21,6 +22,7 @@ type Estate struct {
 	pools    map[string]int
 	needs    []need.Subject // all that any definition names, with no date
 	dated    map[spec.Ref]bool
+	once     []spec.Ref // with once_per_business_date
 
 	providers    map[spec.Ref][]*trigger // those whose runs have a definition somewhere in them
 	followers    map[spec.Ref][]*trigger // those that fire after a run of it
@@ -66,6 +68,9 @@ func NewEstate(defs spec.Resolver, live map[spec.Ref]spec.Definition, gaps *Gaps
 			e.nesting.Add(ref, definition)
 			if DeclaresDeadline(definition) {
 				e.dated[ref] = true
+			}
+			if flow, isFlow := definition.(spec.Flow); isFlow && flow.Options().OncePerBusinessDate {
+				e.once = append(e.once, ref)
 			}
 			for _, declared := range spec.NeedsOf(definition) {
 				needed[need.Subject{Ref: declared.Ref(), Step: declared.Step}] = true
@@ -126,13 +131,17 @@ func (e *Estate) linkTriggers() {
 // Needs lists what the definitions name in their needs. The subjects have no date.
 func (e *Estate) Needs() []need.Subject { return e.needs }
 
-// WithDeadlines lists the definitions that have a deadline, or run one that has.
-func (e *Estate) WithDeadlines() (refs []spec.Ref) {
-	for ref := range e.dated {
-		refs = append(refs, ref)
+// Followed lists the definitions whose outcomes a forecast is likely to ask for: those that are needed,
+// that triggers run, or that run once for a date.
+func (e *Estate) Followed() (refs []spec.Ref) {
+	for _, subject := range e.needs {
+		refs = append(refs, subject.Ref)
 	}
-	return refs
+	return slices.Concat(refs, e.once, slices.Collect(maps.Keys(e.roots)))
 }
+
+// WithDeadlines lists the definitions that have a deadline, or run one that has.
+func (e *Estate) WithDeadlines() []spec.Ref { return slices.Collect(maps.Keys(e.dated)) }
 
 // Submitted lists the jobs and job sets whose history a forecast can use: what triggers run, the jobs
 // in that, and what is needed.
@@ -146,25 +155,6 @@ func (e *Estate) Submitted() (refs []spec.Ref) {
 		refs = append(refs, subject.Ref)
 	}
 	return refs
-}
-
-// Narrowed returns the estate without the triggers that bear on no deadline and no need, given slots for all.
-func (e *Estate) Narrowed() *Estate {
-	needed := map[spec.Ref]bool{}
-	for _, subject := range e.needs {
-		needed[subject.Ref] = true
-	}
-	matters := func(ref spec.Ref) bool {
-		definition := e.defs.Lookup(ref.Kind, ref.Name)
-		flow, isFlow := definition.(spec.Flow)
-		return e.dated[ref] || needed[ref] || len(e.followers[ref]) > 0 || len(spec.NeedsOf(definition)) > 0 ||
-			isFlow && (len(flow.Options().Locks) > 0 || flow.Options().OncePerBusinessDate)
-	}
-	narrowed := *e
-	narrowed.triggers = slices.DeleteFunc(slices.Clone(e.triggers), func(t *trigger) bool {
-		return len(e.dated)+len(e.needs) == 0 || !slices.ContainsFunc(e.roots[t.Ref()], matters)
-	})
-	return &narrowed
 }
 
 func (e *Estate) category(ref spec.Ref) string {

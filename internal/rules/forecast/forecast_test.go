@@ -190,7 +190,7 @@ func TestAHundredNoisyNights(t *testing.T) {
 		for site.Now = at(date, 20); warned.IsZero() && site.Now.Before(real.ExpectedEnd); site.Now = site.Now.Add(5 * time.Minute) {
 			site.Runs = playUntil(site, date, truth, site.Now)
 			played, _ := site.Play(date)
-			if alerts, _ := played.Alerts(); len(alerts) > 0 {
+			if alerts, _ := played.Alerts(func(Alert) bool { return false }); len(alerts) > 0 {
 				warned = site.Now
 			}
 		}

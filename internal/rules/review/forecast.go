@@ -56,7 +56,7 @@ type stuckStep struct {
 
 func (o *outlook) play(from, to schedule.Date) {
 	o.late, o.stuck = map[datedStep]lateness{}, map[datedStep]stuckStep{}
-	o.site.TrustsHands, o.site.Estate = true, o.site.Narrowed()
+	o.site.TrustsHands = true
 	o.err = o.site.PlayEach(from, to, func(played *forecast.Forecast) {
 		for _, run := range played.Runs {
 			for i := range run.Steps {
@@ -80,10 +80,17 @@ func (r *reviewer) findForecasts() {
 	timed := []spec.Kind{
 		spec.Jobs, spec.JobSets, spec.Stepsets, spec.Triggers, spec.Calendars, spec.LockPools, spec.MaintenanceWindows,
 	}
-	if !slices.ContainsFunc(r.edits, func(e *edit) bool { return e.writes() && slices.Contains(timed, e.subject().Kind) }) {
+	var changed []spec.Ref
+	for _, e := range r.edits {
+		if e.writes() && slices.Contains(timed, e.subject().Kind) {
+			changed = append(changed, e.subject().Ref, cmp.Or(e.before, e.after).Ref) // they differ after a rename
+		}
+	}
+	if len(changed) == 0 {
 		return
 	}
 	before, after := &outlook{site: r.before.site(r.server)}, &outlook{site: r.after.site(r.server)}
+	before.site.Estate, after.site.Estate = forecast.Narrow(before.site.Estate, after.site.Estate, changed)
 	from, to := schedule.DateOf(r.From), schedule.DateOf(r.Until)-1
 	var playing sync.WaitGroup
 	playing.Go(func() { before.play(from, to) })

@@ -1,7 +1,6 @@
 package forecaster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -67,6 +66,8 @@ func (f *Forecaster) look(ctx context.Context, w *watch) (next engine.Instant, e
 		}
 	}()
 	view := f.Catalog.Current()
+	var current *forecast.Forecast
+	defer func() { f.latest.set(current, view) }()
 	dated := f.withDeadlines(view)
 	if len(dated) == 0 {
 		return 0, nil
@@ -82,42 +83,42 @@ func (f *Forecaster) look(ctx context.Context, w *watch) (next engine.Instant, e
 	if err != nil {
 		return 0, err
 	}
-	site, err := f.readSite(ctx, view, dates, dated)
+	site, err := f.readSite(ctx, view)
 	if err != nil {
 		return 0, err
 	}
+	inProgress := f.Today(view)
 	for _, date := range dates {
-		played, err := site.Play(date)
-		if err := cmp.Or(site.err, err); err != nil {
+		err := site.play(ctx, date, dated, func(played *forecast.Forecast) error {
+			alerts, due := played.Alerts(func(alert forecast.Alert) bool { return w.told[keyOf(alert)] })
+			if due != 0 && (next == 0 || due < next) {
+				next = due
+			}
+			if err := f.tell(ctx, w, view, played, alerts); err != nil {
+				return err
+			}
+			w.over[date] = date < today-1 && played.IsOver()
+			if date == inProgress {
+				current = played
+			}
+			return nil
+		})
+		if err != nil {
 			return next, err
 		}
-		alerts, due := played.Alerts()
-		if due != 0 && (next == 0 || due < next) {
-			next = due
-		}
-		if err := f.tell(ctx, w, view, played, alerts); err != nil {
-			return next, err
-		}
-		w.over[date] = date < today-1 && played.IsOver()
 	}
 	return next, nil
 }
 
-// HasDeadlines reports whether any definition has one.
-func (f *Forecaster) HasDeadlines(view catalog.View) bool { return len(f.withDeadlines(view)) > 0 }
-
 // withDeadlines lists the definitions that have a deadline in them. It prepares no estate for a site that has none.
-func (f *Forecaster) withDeadlines(view catalog.View) (names []string) {
+func (f *Forecaster) withDeadlines(view catalog.View) []string {
 	if f.noDeadlinesAt.Load() == view.Revision() {
 		return nil
 	}
 	for _, kind := range []spec.Kind{spec.Jobs, spec.JobSets} {
 		for entry := range view.All(kind) {
 			if forecast.DeclaresDeadline(entry.Definition()) {
-				for _, ref := range f.estateOf(view).WithDeadlines() {
-					names = append(names, ref.String())
-				}
-				return names
+				return selectorsOf(f.estateOf(view).WithDeadlines())
 			}
 		}
 	}
@@ -142,17 +143,20 @@ func (f *Forecaster) watchedDates(ctx context.Context, w *watch, today schedule.
 	return slices.Sorted(maps.Keys(watched)), err
 }
 
+func keyOf(alert forecast.Alert) store.DeadlineAlert {
+	h := alert.Header
+	return store.DeadlineAlert{
+		BusinessDate: h.BusinessDate, Definition: h.Runnable.Ref().String(), Path: alert.Path(), Event: alert.Event,
+	}
+}
+
 func (f *Forecaster) tell(ctx context.Context, w *watch, view catalog.View, played *forecast.Forecast, alerts []forecast.Alert) error {
+	if len(alerts) == 0 {
+		return nil
+	}
 	fresh := map[store.DeadlineAlert]forecast.Alert{}
 	for _, alert := range alerts {
-		h := alert.Header
-		key := store.DeadlineAlert{BusinessDate: h.BusinessDate, Definition: h.Runnable.Ref().String(), Path: alert.Path(), Event: alert.Event}
-		if !w.told[key] {
-			fresh[key] = alert
-		}
-	}
-	if len(fresh) == 0 {
-		return nil
+		fresh[keyOf(alert)] = alert
 	}
 	err := f.Store.InTx(ctx, func(tx *store.Tx) error {
 		claimed, err := tx.ClaimAlerts(ctx, slices.Collect(maps.Keys(fresh)))

@@ -22,57 +22,73 @@ const (
 	recentRuns   = 30
 	recentMonths = 3
 	runsPerRead  = 16
-	// keepTimings is how long a run's timings stay in memory when no forecast uses them.
-	keepTimings = 10 * time.Minute
+	// reuseFor is how long a full history serves before it is read again. One more run would hardly move its medians.
+	reuseFor = time.Minute
+	// keepFor is how long a history stays in memory when no forecast uses it.
+	keepFor = 10 * time.Minute
 )
 
-// timings are those of ended runs, which never change.
-type timings struct {
-	mu    sync.Mutex
-	byRun map[int64]*runTimings
+// histories are those of the jobs and job sets that have run, by selector.
+type histories struct {
+	mu     sync.Mutex
+	byFlow map[string]*history
 }
 
-type runTimings struct {
-	steps  []forecast.Timing
-	usedAt time.Time
+type history struct {
+	durations wire.Durations
+	timings   map[int64][]forecast.Timing // by run; an ended one never changes
+	readAt    time.Time
 }
 
-// Durations gives the history of those of some jobs and job sets that have one.
+func (h *history) isFresh(now time.Time) bool {
+	return h != nil && len(h.timings) >= recentRuns && now.Sub(h.readAt) < reuseFor
+}
+
+// Durations gives the history of those of some jobs and job sets that have one. The caller must not change it.
 func (f *Forecaster) Durations(ctx context.Context, view catalog.View, flows []spec.Ref) ([]wire.Durations, error) {
-	byName := map[string]spec.Ref{}
+	h := &f.histories
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.byFlow == nil {
+		h.byFlow = map[string]*history{}
+	}
+	now, stale := time.Now(), map[string]spec.Ref{}
 	for _, ref := range flows {
-		byName[ref.String()] = ref
+		if name := ref.String(); !h.byFlow[name].isFresh(now) {
+			stale[name] = ref
+		}
 	}
-	names := slices.Sorted(maps.Keys(byName))
-	runs, err := f.Store.PastRuns(ctx, names, recentRuns, f.turnsOfMonths(view, byName))
+	runs, err := f.Store.PastRuns(ctx, slices.Collect(maps.Keys(stale)), recentRuns, f.turnsOfMonths(view, stale))
 	if err != nil {
 		return nil, err
 	}
-	steps, err := f.timingsOf(ctx, runs)
-	if err != nil {
-		return nil, err
+	byFlow := map[string][]store.PastRun{}
+	for _, run := range runs {
+		byFlow[run.Definition] = append(byFlow[run.Definition], run)
 	}
-	byFlow := map[string][]int{}
-	for i, run := range runs {
-		byFlow[run.Definition] = append(byFlow[run.Definition], i)
-	}
-	var all []wire.Durations
-	for _, name := range names {
-		if byFlow[name] == nil {
+	for name, ref := range stale {
+		if len(byFlow[name]) == 0 {
+			delete(h.byFlow, name)
 			continue
 		}
-		durations, index := wire.Durations{Runnable: forecast.RunnableOf(byName[name]), Steps: []wire.StepDurations{}}, map[string]int{}
-		for _, i := range byFlow[name] {
-			run := runs[i]
-			past := wire.PastRun{BusinessDate: run.BusinessDate, Trigger: run.Trigger, CreatedAt: run.CreatedAt, Restart: run.Restart}
-			forecast.AddRun(&durations, index, past, steps[i])
+		read, err := f.readHistory(ctx, ref, byFlow[name], h.byFlow[name])
+		if err != nil {
+			return nil, err
 		}
-		all = append(all, durations)
+		h.byFlow[name] = read
 	}
+	var all []wire.Durations
+	for _, name := range selectorsOf(flows) {
+		if found := h.byFlow[name]; found != nil {
+			all = append(all, found.durations)
+		}
+	}
+	maps.DeleteFunc(h.byFlow, func(_ string, kept *history) bool { return now.Sub(kept.readAt) > keepFor })
 	return all, nil
 }
 
-// turnsOfMonths lists the latest month ends and starts of the flows that triggers run. They are too rare to be among the latest runs.
+// turnsOfMonths lists the latest month ends and starts of the flows that triggers run.
+// They are too rare to be among the latest runs.
 func (f *Forecaster) turnsOfMonths(view catalog.View, flows map[string]spec.Ref) (subjects []store.Subject) {
 	today := schedule.DateOf(f.Store.Now().In(f.Store.Zone()))
 	turns := map[*spec.Calendar][]schedule.Date{nil: forecast.TurnsOfMonths(today, nil, recentMonths)}
@@ -82,7 +98,7 @@ func (f *Forecaster) turnsOfMonths(view catalog.View, flows map[string]spec.Ref)
 		if _, wanted := flows[ref.String()]; !wanted {
 			continue
 		}
-		calendar := calendarOf(view, ref, t.Calendar)
+		calendar := trigger.DayClockOf(view, t, f.Store.Zone()).Calendar
 		if turns[calendar] == nil {
 			turns[calendar] = forecast.TurnsOfMonths(today, calendar.Days(), recentMonths)
 		}
@@ -93,43 +109,50 @@ func (f *Forecaster) turnsOfMonths(view catalog.View, flows map[string]spec.Ref)
 	return subjects
 }
 
-func (f *Forecaster) timingsOf(ctx context.Context, runs []store.PastRun) ([][]forecast.Timing, error) {
-	t, now := &f.timings, time.Now()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.byRun == nil {
-		t.byRun = map[int64]*runTimings{}
+// readHistory sums up some runs of a flow. It reads only those that an earlier history, which may be nil, does not have.
+func (f *Forecaster) readHistory(ctx context.Context, flow spec.Ref, runs []store.PastRun, earlier *history) (*history, error) {
+	h := &history{timings: make(map[int64][]forecast.Timing, len(runs)), readAt: time.Now()}
+	var known map[int64][]forecast.Timing
+	if earlier != nil {
+		known = earlier.timings
 	}
 	var unread []int64
 	for _, run := range runs {
-		if t.byRun[run.ID] == nil {
+		timings, isKnown := known[run.ID]
+		h.timings[run.ID] = timings
+		if !isKnown {
 			unread = append(unread, run.ID)
 		}
 	}
 	for some := range slices.Chunk(unread, runsPerRead) {
-		records := map[int64][]*engine.Record{}
-		err := f.Store.Runs().Records(ctx, some, func(row store.RunRow) error {
-			if row.Unreadable == nil {
-				row.Output, row.Detail = nil, nil
-				records[row.Run] = append(records[row.Run], row.Record)
-			}
-			return nil
-		})
-		if err != nil {
+		if err := f.readTimings(ctx, some, h.timings); err != nil {
 			return nil, err
 		}
-		for _, id := range some {
-			steps := forecast.Timings(records[id])
-			for i := range steps { // every night repeats these
-				steps[i].Path, steps[i].Job = unique.Make(steps[i].Path).Value(), unique.Make(steps[i].Job).Value()
-			}
-			t.byRun[id] = &runTimings{steps: steps, usedAt: now}
+	}
+	h.durations = wire.Durations{Runnable: forecast.RunnableOf(flow), Steps: []wire.StepDurations{}}
+	index := map[string]int{}
+	for _, run := range runs {
+		past := wire.PastRun{BusinessDate: run.BusinessDate, Trigger: run.Trigger, CreatedAt: run.CreatedAt, Restart: run.Restart}
+		forecast.AddRun(&h.durations, index, past, h.timings[run.ID])
+	}
+	return h, nil
+}
+
+func (f *Forecaster) readTimings(ctx context.Context, runs []int64, into map[int64][]forecast.Timing) error {
+	records := map[int64][]*engine.Record{}
+	err := f.Store.Runs().Records(ctx, runs, func(row store.RunRow) error {
+		if row.Unreadable == nil {
+			row.Output, row.Detail = nil, nil
+			records[row.Run] = append(records[row.Run], row.Record)
 		}
+		return nil
+	})
+	for id, ofRun := range records {
+		steps := forecast.Timings(ofRun)
+		for i := range steps { // every night repeats these
+			steps[i].Path, steps[i].Job = unique.Make(steps[i].Path).Value(), unique.Make(steps[i].Job).Value()
+		}
+		into[id] = steps
 	}
-	steps := make([][]forecast.Timing, len(runs))
-	for i, run := range runs {
-		steps[i], t.byRun[run.ID].usedAt = t.byRun[run.ID].steps, now
-	}
-	maps.DeleteFunc(t.byRun, func(_ int64, kept *runTimings) bool { return now.Sub(kept.usedAt) > keepTimings })
-	return steps, nil
+	return err
 }

@@ -2,9 +2,9 @@
 package forecaster
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -37,7 +37,8 @@ type Forecaster struct {
 	estate   *forecast.Estate
 	revision int64
 
-	timings timings
+	histories histories
+	latest    latestPlay
 
 	noDeadlinesAt atomic.Int64 // a revision that has none
 }
@@ -47,27 +48,33 @@ func New(config Config) *Forecaster {
 	return &Forecaster{Config: config, turns: make(chan struct{}, 2)}
 }
 
-// Play forecasts a business date from all that has happened so far. With late, its steps have their late ends.
-func (f *Forecaster) Play(ctx context.Context, date schedule.Date, late bool) (*forecast.Forecast, error) {
+// PlayEach forecasts each business date of a range from all that has happened so far, and gives it to use.
+func (f *Forecaster) PlayEach(ctx context.Context, from, to schedule.Date, use func(*forecast.Forecast) error) error {
 	select {
 	case f.turns <- struct{}{}:
 		defer func() { <-f.turns }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	view, err := f.Catalog.Fresh(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	site, err := f.readSite(ctx, view, []schedule.Date{date}, nil)
-	if err != nil {
-		return nil, err
+	site, err := f.readSite(ctx, view)
+	for date := from; date <= to && err == nil; date++ {
+		err = site.play(ctx, date, nil, use)
 	}
-	played, err := site.Play(date)
-	if err == nil && late {
-		err = played.AddLateEnds()
+	return err
+}
+
+// selectorsOf names definitions as the store does, each once and in order.
+func selectorsOf(refs []spec.Ref) []string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.String()
 	}
-	return played, cmp.Or(site.err, err)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 var estateKinds = []spec.Kind{spec.Jobs, spec.JobSets, spec.Stepsets, spec.Triggers, spec.LockPools}
@@ -95,28 +102,15 @@ func (f *Forecaster) Today(view catalog.View) schedule.Date {
 	today, votes := schedule.DateOf(now.In(zone)), map[schedule.Date]int{}
 	for entry := range view.All(spec.Triggers) {
 		t := trigger.Definition(entry)
-		calendar := calendarOf(view, t.Ref(), t.Calendar)
-		if !t.IsEnabled() || calendar == nil || calendar.DayStartsAt == "" {
+		clock := trigger.DayClockOf(view, t, zone)
+		if !t.IsEnabled() || !clock.HasDayStart() {
 			continue
 		}
-		own := zone
-		if name := cmp.Or(calendar.TimeZone, t.TimeZone); name != "" {
-			own, _ = schedule.Zone(name) // it has been checked
-		}
-		date := schedule.DayAt(now, own, calendar.DayStart())
+		date := clock.DayAt(now)
 		votes[date]++
 		if votes[date] > votes[today] {
 			today = date
 		}
 	}
 	return today
-}
-
-// calendarOf returns the calendar of a job or a job set, else another, or nil.
-func calendarOf(view catalog.View, ref spec.Ref, other string) *spec.Calendar {
-	if flow, found := view.Lookup(ref.Kind, ref.Name).(spec.Flow); found {
-		other = cmp.Or(flow.Options().Calendar, other)
-	}
-	calendar, _ := view.Lookup(spec.Calendars, other).(*spec.Calendar)
-	return calendar
 }

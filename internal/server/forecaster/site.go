@@ -1,6 +1,7 @@
 package forecaster
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,45 +19,109 @@ import (
 // maxRuns is how many runs a forecast reads.
 const maxRuns = 50_000
 
-// A site is one reading of the database.
+// A site is one reading of what the forecasts of all dates start from.
 type site struct {
-	forecast.Site
-	outcomes map[need.Subject]store.Outcome
-	read     map[string]bool // the dates whose outcomes have been read for all the estate's needs
-	err      error           // the first failure to read one
+	*Forecaster
+	view      catalog.View
+	present   forecast.Site // its Runs are the unfinished ones
+	durations []wire.Durations
+	timed     map[spec.Ref]bool // the flows whose durations have been looked for
 }
 
-// readSite reads the unfinished runs and those of some dates: all, or if only is not nil those of some definitions.
-func (f *Forecaster) readSite(ctx context.Context, view catalog.View, dates []schedule.Date, only []string) (*site, error) {
-	s := &site{outcomes: map[need.Subject]store.Outcome{}, read: map[string]bool{}}
-	s.Site = forecast.Site{Estate: f.estateOf(view), Zone: f.Store.Zone(), Keys: f.Keys}
-	s.Outcome = func(subject need.Subject) (need.Execution, bool) { return f.outcome(ctx, s, subject) }
+func (f *Forecaster) readSite(ctx context.Context, view catalog.View) (*site, error) {
+	s := &site{Forecaster: f, view: view, timed: map[spec.Ref]bool{}}
+	s.present = forecast.Site{Estate: f.estateOf(view), Zone: f.Store.Zone(), Keys: f.Keys}
 
 	// A trigger's state is read before its runs, so that a firing in between is not lost.
 	var err error
-	if s.Triggers, err = f.readTriggers(ctx, view); err != nil {
+	if s.present.Triggers, err = f.readTriggers(ctx, view); err != nil {
 		return nil, err
 	}
-	if s.Runs, err = f.readRuns(ctx, dates, only); err != nil {
+	unfinished, err := f.Store.UnfinishedRuns(ctx, maxRuns+1)
+	if err != nil {
 		return nil, err
 	}
-	s.Now = f.Store.Now()
-	if s.Agents, err = f.readAgents(ctx); err != nil {
+	if len(unfinished) > maxRuns {
+		return nil, wire.Conflictf("there are more unfinished runs than the %d that a forecast reads", maxRuns)
+	}
+	if s.present.Runs, err = f.readRuns(ctx, unfinished); err != nil {
+		return nil, err
+	}
+	s.present.Now = f.Store.Now()
+	if s.present.Agents, err = f.readAgents(ctx); err != nil {
 		return nil, err
 	}
 	freezes, err := f.Store.Runs().Freezes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.Freezes = freezes.Set
+	s.present.Freezes = freezes.Set
+	return s, s.addHistory(ctx, s.present.Submitted())
+}
 
-	flows := s.Submitted()
-	for _, run := range s.Runs {
-		flows = append(flows, run.Header.Runnable.Ref())
+// play forecasts a date. Of its ended runs it reads all or, if only is not nil, those of some definitions.
+// use gets the forecast, and may play it further.
+func (s *site) play(ctx context.Context, date schedule.Date, only []string, use func(*forecast.Forecast) error) error {
+	runs, err := s.runsFor(ctx, date, only)
+	if err != nil {
+		return err
 	}
-	durations, err := f.Durations(ctx, view, flows)
-	s.History = forecast.NewHistory(durations)
-	return s, err
+	day := s.present
+	day.Runs = runs
+	flows := make([]spec.Ref, len(runs))
+	for i, run := range runs {
+		flows[i] = run.Header.Runnable.Ref()
+	}
+	if err := s.addHistory(ctx, flows); err != nil {
+		return err
+	}
+	day.History = s.present.History
+	stored := newOutcomes(s.Store, day.Estate, date, runs)
+	day.Outcome = func(subject need.Subject) (need.Execution, bool) { return stored.latest(ctx, subject) }
+	played, err := day.Play(date)
+	if err == nil && stored.err == nil {
+		err = use(played)
+	}
+	return cmp.Or(stored.err, err)
+}
+
+// runsFor returns the unfinished runs and those of a date, oldest first.
+func (s *site) runsFor(ctx context.Context, date schedule.Date, only []string) ([]forecast.StoredRun, error) {
+	listed, err := s.Store.RunsOfDate(ctx, date.String(), only, maxRuns+1)
+	if err != nil {
+		return nil, err
+	}
+	isRead := make(map[int64]bool, len(s.present.Runs))
+	for _, run := range s.present.Runs {
+		isRead[run.ID()] = true
+	}
+	listed = slices.DeleteFunc(listed, func(run store.RunOfDay) bool { return isRead[run.ID] })
+	if len(listed)+len(isRead) > maxRuns {
+		return nil, wire.Conflictf("with the unfinished runs, %s has more than the %d that a forecast reads", date, maxRuns)
+	}
+	runs, err := s.readRuns(ctx, listed)
+	runs = append(runs, s.present.Runs...)
+	slices.SortFunc(runs, func(a, b forecast.StoredRun) int {
+		return cmp.Or(cmp.Compare(a.Root().Created, b.Root().Created), cmp.Compare(a.ID(), b.ID()))
+	})
+	return runs, err
+}
+
+// addHistory has the history cover some more flows.
+func (s *site) addHistory(ctx context.Context, flows []spec.Ref) error {
+	flows = slices.DeleteFunc(flows, func(ref spec.Ref) bool { return s.timed[ref] })
+	if len(flows) == 0 {
+		return nil
+	}
+	for _, ref := range flows {
+		s.timed[ref] = true
+	}
+	more, err := s.Durations(ctx, s.view, flows)
+	if len(more) > 0 {
+		s.durations = append(s.durations, more...)
+		s.present.History = forecast.NewHistory(s.durations)
+	}
+	return err
 }
 
 func (f *Forecaster) readTriggers(ctx context.Context, view catalog.View) (map[string]forecast.TriggerState, error) {
@@ -100,17 +165,9 @@ func (f *Forecaster) readTriggers(ctx context.Context, view catalog.View) (map[s
 	return states, nil
 }
 
-func (f *Forecaster) readRuns(ctx context.Context, dates []schedule.Date, only []string) (runs []forecast.StoredRun, err error) {
-	names := make([]string, len(dates))
-	for i, date := range dates {
-		names[i] = date.String()
-	}
-	listed, err := f.Store.RunsOfDays(ctx, names, only, maxRuns+1)
-	if err != nil {
-		return nil, err
-	}
-	if len(listed) > maxRuns {
-		return nil, wire.Conflictf("with the unfinished runs, %s has more than the %d that a forecast reads", names[0], maxRuns)
+func (f *Forecaster) readRuns(ctx context.Context, listed []store.RunOfDay) (runs []forecast.StoredRun, err error) {
+	if len(listed) == 0 {
+		return nil, nil
 	}
 	ids := make([]int64, len(listed))
 	for i, run := range listed {
@@ -148,24 +205,4 @@ func (f *Forecaster) readAgents(ctx context.Context) (map[string]forecast.Agent,
 		agents[process.Agent] = agent
 	}
 	return agents, err
-}
-
-// outcome reads how a subject stands, and with the first of a date all that the estate needs of that date.
-func (f *Forecaster) outcome(ctx context.Context, s *site, subject need.Subject) (need.Execution, bool) {
-	if _, known := s.outcomes[subject]; !known && s.err == nil {
-		subjects := []store.Subject{store.Subject(subject)}
-		if !s.read[subject.BusinessDate] {
-			s.read[subject.BusinessDate] = true
-			for _, needed := range s.Needs() {
-				subjects = append(subjects, store.Subject{Ref: needed.Ref, Step: needed.Step, BusinessDate: subject.BusinessDate})
-			}
-		}
-		var outcomes []store.Outcome
-		outcomes, s.err = f.Store.Runs().LatestOutcomes(ctx, subjects)
-		for i, outcome := range outcomes {
-			s.outcomes[need.Subject(subjects[i])] = outcome
-		}
-	}
-	outcome := s.outcomes[subject]
-	return outcome.Execution(), !outcome.Unknown
 }

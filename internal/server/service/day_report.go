@@ -33,20 +33,17 @@ func (s *Days) Report(ctx context.Context, caller access.Caller, filter wire.Rep
 		Failures: []wire.ReportFailure{}, Operations: []wire.ReportOperation{}, Growing: []wire.ReportGrowth{},
 	}
 	var flows []spec.Ref
-	for date := from; date <= to; date++ {
-		played, err := s.forecaster.Play(ctx, date, false)
-		if err != nil {
-			return report, err
-		}
+	err = s.forecaster.PlayEach(ctx, from, to, func(played *forecast.Forecast) error {
 		var ids []int64
 		for _, run := range played.Runs {
 			ids, flows = append(ids, run.StoredID()), append(flows, run.Header.Runnable.Ref())
 		}
 		operations, err := s.store.Operations(ctx, ids)
-		if err != nil {
-			return report, err
-		}
 		played.AddTo(&report, operations, s.reader(caller))
+		return err
+	})
+	if err != nil {
+		return report, err
 	}
 	all, err := s.durationsOf(ctx, caller, flows)
 	for _, durations := range all {

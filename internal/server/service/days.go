@@ -19,29 +19,22 @@ type Days struct {
 }
 
 // Day gives the runs of a business date that the caller may read, made or to come. The date may be "today".
-func (s *Days) Day(ctx context.Context, caller access.Caller, date string) (wire.Day, error) {
-	day, err := s.parseDate(ctx, "date", date)
+func (s *Days) Day(ctx context.Context, caller access.Caller, text string) (day wire.Day, err error) {
+	date, err := s.parseDate(ctx, "date", text)
 	if err != nil {
-		return wire.Day{}, err
+		return day, err
 	}
-	played, err := s.forecaster.Play(ctx, day, true)
-	if err != nil {
-		return wire.Day{}, err
-	}
-	return played.Day(s.reader(caller)), nil
+	err = s.forecaster.PlayEach(ctx, date, date, func(played *forecast.Forecast) error {
+		err := played.AddLateEnds()
+		day = played.Day(s.reader(caller))
+		return err
+	})
+	return day, err
 }
 
-// Deadlines is today's Day, as far as it takes to judge the deadlines: with no late ends, and empty if none is defined.
+// Deadlines is today's Day, as far as it takes to judge the deadlines. It may be as old as the last look at those.
 func (s *Days) Deadlines(ctx context.Context, caller access.Caller) (wire.Day, error) {
-	view := s.catalog.Current()
-	if !s.forecaster.HasDeadlines(view) {
-		return wire.Day{}, nil
-	}
-	played, err := s.forecaster.Play(ctx, s.forecaster.Today(view), false)
-	if err != nil {
-		return wire.Day{}, err
-	}
-	return played.Day(s.reader(caller)), nil
+	return s.forecaster.Deadlines(ctx, s.reader(caller))
 }
 
 func (s *Days) reader(caller access.Caller) forecast.Reader {

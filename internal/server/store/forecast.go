@@ -12,24 +12,38 @@ import (
 
 // A RunOfDay is a run that a forecast starts from.
 type RunOfDay struct {
-	ID           int64
-	Category     string
-	BusinessDate string
+	ID       int64
+	Category string
 }
 
-// RunsOfDays lists the runs that are unfinished, and those of some business dates, oldest first.
-// If definitions is not nil, only theirs are listed of the dates' runs.
-func (s *Store) RunsOfDays(ctx context.Context, dates, definitions []string, limit int) ([]RunOfDay, error) {
-	return collect(ctx, s.db, func(r *RunOfDay) []any { return []any{&r.ID, &r.Category, &r.BusinessDate} }, `
-		SELECT h.id, `+runCategory+`, `+dateText+` FROM runs h WHERE h.id = ANY(ARRAY(
-			(SELECT id FROM runs WHERE state = ANY($1) LIMIT $4)
-			UNION
-			(SELECT id FROM runs WHERE $3::text[] IS NULL AND business_date = ANY($2::date[]) LIMIT $4)
-			UNION
-			(SELECT root_id FROM step_index WHERE business_date = ANY($2::date[]) AND definition = ANY($3) AND tag IN ('', 'kept')
-				AND run_definition = definition AND from_seq = 0 LIMIT $4)))
-		ORDER BY h.created_at, h.id`,
-		stateArray(spec.UnfinishedStates), pq.StringArray(dates), pq.StringArray(definitions), limit)
+func (s *Store) runsOfDay(ctx context.Context, ids string, args ...any) ([]RunOfDay, error) {
+	return collect(ctx, s.db, func(r *RunOfDay) []any { return []any{&r.ID, &r.Category} },
+		`SELECT h.id, `+runCategory+` FROM runs h WHERE h.id = ANY(ARRAY(`+ids+`))`, args...)
+}
+
+// UnfinishedRuns lists the runs that have not ended.
+func (s *Store) UnfinishedRuns(ctx context.Context, limit int) ([]RunOfDay, error) {
+	return s.runsOfDay(ctx, `SELECT id FROM runs WHERE state = ANY($1) LIMIT $2`, stateArray(spec.UnfinishedStates), limit)
+}
+
+// RunsOfDate lists the runs of a business date: of some definitions or, with nil, of all.
+func (s *Store) RunsOfDate(ctx context.Context, date string, definitions []string, limit int) ([]RunOfDay, error) {
+	if definitions == nil {
+		return s.runsOfDay(ctx, `SELECT id FROM runs WHERE business_date = $1 LIMIT $2`, date, limit)
+	}
+	return s.runsOfDay(ctx, `
+		SELECT root_id FROM step_index WHERE business_date = $1 AND definition = ANY($2) AND tag IN ('', 'kept')
+			AND run_definition = definition AND from_seq = 0 LIMIT $3`, date, pq.StringArray(definitions), limit)
+}
+
+// WithoutOtherOutcomes picks the definitions that are known to have had no execution for a date, outside some runs.
+func (s *Store) WithoutOtherOutcomes(ctx context.Context, date string, definitions []string, runs []int64) ([]string, error) {
+	return collect(ctx, s.db, single[string], `
+		SELECT name FROM unnest($2::text[]) name
+		WHERE NOT EXISTS (SELECT FROM unindexed_dates WHERE business_date = $1)
+			AND NOT EXISTS (SELECT FROM date_outcomes WHERE business_date = $1 AND definition = name OFFSET 0)
+			AND NOT EXISTS (SELECT FROM step_index WHERE business_date = $1 AND definition = name AND tag IN ('', 'kept')
+				AND root_id <> ALL(coalesce($3::int8[], '{}')) OFFSET 0)`, date, pq.StringArray(definitions), pq.Int64Array(runs))
 }
 
 // A PastRun is one that has ended.

@@ -119,7 +119,7 @@ func (d *Dispatcher) compile(view catalog.View, t *turn) (err error) {
 		return nil
 	}
 	t.trigger, t.created = Definition(entry), entry.CreatedAt
-	t.dayClock = dayClockOf(view, t.trigger, d.Store.Zone())
+	t.dayClock = DayClockOf(view, t.trigger, d.Store.Zone())
 	t.schedule, err = d.Schedule(view, t.trigger, t.state.Anchor)
 	return err
 }

@@ -40,7 +40,7 @@ type turn struct {
 	trigger  *spec.Trigger      // nil if it has been deleted
 	schedule *schedule.Schedule // nil with it
 	created  time.Time          // the trigger
-	dayClock dayClock
+	dayClock DayClock
 	fired    store.FiredRuns // for the dates of dueDates
 	frozen   bool            // a freeze keeps its runs back, so none may be dropped for an overlap
 	work     []spec.Ref      // all that the trigger runs; known only if an active run has EarlierNeeds
@@ -242,7 +242,7 @@ func (t *turn) firePending(f *store.Firing) error {
 	default:
 		day, err := schedule.ParseDate(f.BusinessDate) // of the run that it follows
 		if err != nil {
-			day = t.dayClock.dayAt(f.ScheduledTime)
+			day = t.dayClock.DayAt(f.ScheduledTime)
 		}
 		date, open := t.schedule.EventDate(day)
 		f.BusinessDate = date.String()
