@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -70,6 +71,7 @@ func TestTheOverviewIsNotCalmWhileADeadlineIsAtRisk(t *testing.T) {
 	admin := signedIn(s.Caller)
 	admin.get("/").want(http.StatusOK, "Nothing needs you")
 	start(s.Caller, `{"job":"slow"}`)
+	testbed.Until(t, "the deadlines are looked at", func() bool { return strings.Contains(admin.get("/").html, `id="at-risk"`) })
 	admin.get("/").want(http.StatusOK, `id="at-risk"`, "slow is expected at").lacks("Nothing needs you")
 	signedIn(s.User("other", "read on category/hr")).get("/").want(http.StatusOK).lacks(`id="at-risk"`)
 }
