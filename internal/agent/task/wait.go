@@ -31,6 +31,7 @@ func (t *run) waitForFile(ctx context.Context) error {
 		if settled {
 			return t.outputPaths(files)
 		}
+		backoff.Sleep(ctx, watch.Rest())
 		if err := pace.Wait(ctx); err != nil {
 			return err
 		}
@@ -71,6 +72,7 @@ func (t *run) waitRemotely(ctx context.Context) error {
 			t.logf("%v; trying again", err)
 			failing = true
 		}
+		backoff.Sleep(ctx, watch.Rest())
 		if err := pace.Wait(ctx); err != nil {
 			return err
 		}
