@@ -23,7 +23,7 @@ func (s *Runs) Outline(ctx context.Context, caller access.Caller, id int64, quer
 		return wire.Outline{}, err
 	}
 	path := strings.Trim(top.Path+"/"+query.Path, "/")
-	all, err := s.store.OutlineNodes(ctx, top.Run, "")
+	all, atPath, err := s.shapeAround(ctx, top.Run, path)
 	if err != nil {
 		return wire.Outline{}, err
 	}
@@ -34,7 +34,12 @@ func (s *Runs) Outline(ctx context.Context, caller access.Caller, id int64, quer
 		return result, err
 	}
 	if path != top.Path {
-		step, err := s.stepAt(ctx, caller, top, query.Path)
+		var step *store.StoredRequest
+		if atPath != 0 {
+			step, err = s.Find(ctx, caller, atPath)
+		} else {
+			step, err = s.stepAt(ctx, caller, top, query.Path)
+		}
 		notStarted := wire.RefusalWith(err, http.StatusConflict) != nil
 		switch {
 		case notStarted && len(result.Upcoming) == 0:
@@ -62,6 +67,20 @@ func (s *Runs) Outline(ctx context.Context, caller access.Caller, id int64, quer
 	}
 	result.Requests, result.Folds, result.Leaves = shown, choice.Folds, choice.Leaves
 	return result, err
+}
+
+// shapeAround reads as much of a run's shape as the outline of a path needs, and gives the id of the request there, or 0.
+func (s *Runs) shapeAround(ctx context.Context, run int64, path string) (shape []outline.Node, atPath int64, err error) {
+	shape, err = s.store.OutlineNodes(ctx, run, path)
+	for _, node := range shape {
+		if node.Path == path {
+			atPath = node.ID
+		}
+	}
+	if err == nil && atPath == 0 { // whether a step is still to come depends on the steps beside it
+		shape, err = s.store.OutlineNodes(ctx, run, "")
+	}
+	return shape, atPath, err
 }
 
 // Upcoming lists the steps that may still come in a run, at or below a path, given the run's shape.

@@ -3,16 +3,20 @@ package store
 import (
 	"context"
 
+	"github.com/lib/pq"
+
+	"github.com/tejun-scheduler/tejun/internal/rules/need"
 	"github.com/tejun-scheduler/tejun/internal/rules/outline"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// OutlineNodes reads the shape of a run at and below a path, parents first, without what has been superseded.
+// OutlineNodes reads the shape of a run down to a path and below it, parents first, without what has been superseded.
 func (s *Store) OutlineNodes(ctx context.Context, root int64, path string) ([]outline.Node, error) {
+	path = wire.Storable(path)
 	return collect(ctx, s.db, func(n *outline.Node) []any { return []any{&n.ID, &n.ParentID, &n.Path, (*string)(&n.State)} },
 		`SELECT id, parent_id, path, state FROM requests
-		WHERE root_id = $1 AND NOT superseded AND ($2 = '' OR path = $2 OR starts_with(path, $2 || '/')) ORDER BY seq`,
-		root, wire.Storable(path))
+		WHERE root_id = $1 AND NOT superseded AND ($2 = '' OR path = ANY($3) OR starts_with(path, $2 || '/')) ORDER BY seq`,
+		root, path, pq.StringArray(append(need.PathsDownTo(path), "")))
 }
 
 // RequestAt returns the id of the newest request at a path of a run, or 0.
