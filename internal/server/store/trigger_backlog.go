@@ -15,6 +15,10 @@ import (
 // BacklogLimit is the most items of one kind in a Backlog.
 const BacklogLimit = 200
 
+// QueuedLimit is the most queued firings of one line in a Backlog, since a turn mostly lets only the first go.
+// It does not apply when the latest firing replaces them all.
+const QueuedLimit = 16
+
 // A Backlog is what remains of a trigger's earlier firings. Each list is in order of firing.
 type Backlog struct {
 	Pending   []Firing
@@ -63,7 +67,7 @@ func (s *Store) Backlogs(ctx context.Context, states []TriggerState) (map[string
 			holding = append(holding, state.Name)
 		}
 	}
-	err := eachRow(ctx, s.db, openFirings, []any{names, BacklogLimit}, func(rows *sql.Rows) error {
+	err := eachRow(ctx, s.db, openFirings, []any{names, BacklogLimit, QueuedLimit}, func(rows *sql.Rows) error {
 		var w WaitingFiring
 		if err := rows.Scan(append(w.fields(), &w.State, &w.Gated)...); err != nil {
 			return err
@@ -121,7 +125,9 @@ const openFirings = `
 		UNION ALL
 		SELECT first.* FROM (VALUES ('queued', false), ('queued', true), ('held', false), ('held', true)) line (kind, backfill), LATERAL (
 			SELECT * FROM firings WHERE trigger = name AND outcome IN ('queued', 'held') AND outcome = kind AND (source = 'backfill') = backfill
-				AND source <> 'again' ORDER BY id LIMIT $2) first
+				AND source <> 'again' ORDER BY id
+			LIMIT CASE WHEN kind = 'held' OR (SELECT replaces FROM firings WHERE trigger = name ORDER BY id DESC LIMIT 1)
+				THEN $2 ELSE $3::int8 END) first
 		WHERE EXISTS (SELECT FROM firings WHERE trigger = name AND outcome IN ('queued', 'held'))) f
 	LEFT JOIN LATERAL (SELECT state, gated FROM runs WHERE id = f.run_id LIMIT 1) r ON true
 	ORDER BY f.id`

@@ -26,7 +26,7 @@ func (d *Dispatcher) consumeEvents(ctx context.Context) {
 	defer poll.Stop()
 	for {
 		var err error
-		more := true
+		more, alone := true, false
 		select {
 		case <-ctx.Done():
 			return
@@ -34,17 +34,24 @@ func (d *Dispatcher) consumeEvents(ctx context.Context) {
 		case <-poll.C:
 			more, err = d.Store.AnyEvents(ctx)
 		}
-		rested := time.After(eventsRest) // a busy server consumes them in batches
+		rested := time.After(eventsRest)
 		for more && err == nil {
-			more, err = d.consumeBatch(ctx)
+			var h harvest
+			h, err = d.consumeBatch(ctx)
+			more, alone = h.events == eventsPerBatch, h.events == 1 && h.poked
 		}
 		d.warn(ctx, "cannot consume events", err)
-		<-rested
+		// A busy server consumes them in batches. But a trigger's queue makes one at a time, and waits for each.
+		if !alone {
+			<-rested
+		}
 	}
 }
 
 // A harvest is what a batch of events leads to.
 type harvest struct {
+	events  int
+	poked   bool // some trigger needs a turn
 	notices []wire.Notice
 	firings []store.Firing
 	fired   []string      // the triggers of those
@@ -52,9 +59,7 @@ type harvest struct {
 	stopped []store.Event // runs of triggers that ended WARNING with steps left
 }
 
-func (d *Dispatcher) consumeBatch(ctx context.Context) (more bool, err error) {
-	var h harvest
-	var poked bool
+func (d *Dispatcher) consumeBatch(ctx context.Context) (h harvest, err error) {
 	err = d.Store.InTx(ctx, func(tx *store.Tx) error {
 		events, err := tx.TakeEvents(ctx, eventsPerBatch)
 		if err != nil || len(events) == 0 {
@@ -66,7 +71,7 @@ func (d *Dispatcher) consumeBatch(ctx context.Context) (more bool, err error) {
 		}
 		for _, e := range events {
 			if e.Type == engine.EventSettled {
-				h.settled(e)
+				h.free(e)
 				continue
 			}
 			event := storedEvent(view, e)
@@ -75,31 +80,29 @@ func (d *Dispatcher) consumeBatch(ctx context.Context) (more bool, err error) {
 				h.runEnded(view, e, event, d.now())
 			}
 		}
-		more = len(events) == eventsPerBatch
-		poked, err = h.store(ctx, tx, d.now())
-		return err
+		h.events = len(events)
+		return h.store(ctx, tx, d.now())
 	})
-	if poked {
+	if h.poked {
 		d.Wake()
 	}
 	if len(h.notices) > 0 {
 		d.Outbox.Wake()
 	}
-	return more, err
+	return h, err
 }
 
-func (h *harvest) settled(e store.Event) {
+// free has the trigger of a run, if it has one, look at its queue.
+func (h *harvest) free(e store.Event) {
 	if e.Trigger != "" {
 		h.freed = append(h.freed, e.Trigger)
 	}
 }
 
 func (h *harvest) runEnded(view catalog.View, e store.Event, event notify.Event, now time.Time) {
-	if e.Trigger != "" {
-		h.freed = append(h.freed, e.Trigger)
-		if event.State == spec.Warning && e.Failed {
-			h.stopped = append(h.stopped, e)
-		}
+	h.free(e)
+	if e.Trigger != "" && event.State == spec.Warning && e.Failed {
+		h.stopped = append(h.stopped, e)
 	}
 	for _, entry := range view.TriggersAfter(event.Ref()) {
 		t := Definition(entry)
@@ -129,17 +132,18 @@ func blindFiring(view catalog.View, entry *catalog.Entry, followed access.Object
 	}}
 }
 
-func (h *harvest) store(ctx context.Context, tx *store.Tx, now time.Time) (poked bool, err error) {
-	if poked, err = tx.PokeTriggers(ctx, h.fired, h.freed, now); err != nil {
-		return false, err
+func (h *harvest) store(ctx context.Context, tx *store.Tx, now time.Time) (err error) {
+	h.poked, err = tx.PokeTriggers(ctx, h.fired, h.freed, now)
+	if err != nil {
+		return err
 	}
 	for _, e := range h.stopped {
 		if err := tx.NoteStoppedRun(ctx, e.Trigger, e.RunID); err != nil {
-			return false, err
+			return err
 		}
 	}
 	if err := tx.OfferFirings(ctx, h.firings); err != nil {
-		return false, err
+		return err
 	}
-	return poked, tx.AddDeliveries(ctx, h.notices, now)
+	return tx.AddDeliveries(ctx, h.notices, now)
 }

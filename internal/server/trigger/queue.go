@@ -63,7 +63,7 @@ func (t *turn) moveQueue() {
 		}
 	}
 	// What was read may not be all there is.
-	t.again = t.again || len(t.backlog.Waiting) >= store.BacklogLimit && len(t.updated) >= store.BacklogLimit/2
+	t.again = t.again || len(t.backlog.Waiting) >= store.QueuedLimit && len(t.updated) >= store.QueuedLimit/2
 }
 
 // moveRunsAgain lets restarts, resubmits and reruns go, one at a time. They mend earlier work, so they go ahead of
