@@ -60,6 +60,19 @@ func TestTwoOperatorsWhoRetryAStepAtOnceHaveOneEffect(t *testing.T) {
 	server.Call(fmt.Sprintf("GET /v1/requests/%d/outline", run), "").Want(http.StatusOK, `"upcoming":[{"path":"books/b"`).Lacks("ERROR")
 }
 
+func TestTheOutlineOfAStepHasItsOwnBranchAlone(t *testing.T) {
+	server, _, run := startNight(t, node.Config{})
+	at := func(path string) nodetest.Reply {
+		return server.Call(fmt.Sprintf("GET /v1/requests/%d/outline?path=%s", run, path), "")
+	}
+	at("books/a").Want(http.StatusOK, `"path":"books/a"`, "ERROR").Lacks(`"path":"books"`, "upcoming")
+	server.Call(fmt.Sprintf("POST /v1/requests/%d/retry", run), `{"path":"books/a"}`).Want(http.StatusOK)
+	at("books").Want(http.StatusOK, `"path":"books/a"`, `"upcoming":[{"path":"books/b"`).Lacks(`"path":""`, "ERROR")
+	at("books/a").Want(http.StatusOK, "READY").Lacks("upcoming", "ERROR")
+	at("books/b").Want(http.StatusOK, `"requests":[]`, `"upcoming":[{"path":"books/b"`)
+	at("book").Want(http.StatusNotFound, "has no step")
+}
+
 func TestARepeatedRetryChangesNothingEvenAfterANewFailure(t *testing.T) {
 	server, agent, run := startNight(t, node.Config{})
 	call := fmt.Sprintf("POST /v1/requests/%d/retry", run)
