@@ -83,7 +83,8 @@ func (s *search) below(dir string, segments []string, onlyPlace bool) error {
 				return err
 			}
 		} else if !entry.IsDir && len(rest) == 0 {
-			s.found = append(s.found, File{Path: path.Clean(dir + entry.Name), Size: entry.Size, ModTime: entry.ModTime, Tag: entry.Tag})
+			file := File{Path: path.Clean(dir + entry.Name), Size: entry.Size, ModTime: entry.ModTime, Tag: entry.Tag}
+			s.found = append(s.found, file)
 		}
 	}
 	return nil

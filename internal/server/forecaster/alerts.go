@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/common/backoff"
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/rules/forecast"
@@ -50,10 +51,8 @@ func (f *Forecaster) Watch(ctx context.Context) {
 			left := next.Time().Sub(f.Store.Now()) // looks come closer together as a deadline nears, and one follows it at once
 			rest = min(rest, max(left/4, 5*took, leastRest), max(left, 2*took))
 		}
-		select {
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, rest) {
 			return
-		case <-time.After(rest):
 		}
 	}
 }
@@ -136,8 +135,7 @@ func (f *Forecaster) watchedDates(ctx context.Context, w *watch, today schedule.
 	const reach = 150 // the days that +99 can span
 	for _, text := range unfinished {
 		date, _ := schedule.ParseDate(text)
-		_, seen := w.over[date]
-		watched[date] = date >= today-watchedDays || date >= today-reach && (!seen || !w.over[date])
+		watched[date] = date >= today-watchedDays || date >= today-reach && !w.over[date]
 	}
 	maps.DeleteFunc(watched, func(_ schedule.Date, isWatched bool) bool { return !isWatched })
 	return slices.Sorted(maps.Keys(watched)), err

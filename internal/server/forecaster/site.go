@@ -147,7 +147,8 @@ func (f *Forecaster) readTriggers(ctx context.Context, view catalog.View) (map[s
 			continue
 		}
 		state := forecast.TriggerState{
-			Created: entry.CreatedAt, Anchor: row.Anchor, NextAt: row.NextAt, Paused: row.PausedBy != "", User: trigger.RunAs(entry).User,
+			Created: entry.CreatedAt, Anchor: row.Anchor, NextAt: row.NextAt,
+			Paused: row.PausedBy != "", User: trigger.RunAs(entry).User,
 		}
 		if row.RetimedAt.After(state.Created) { // its earlier times were not these
 			state.Created = row.RetimedAt

@@ -106,7 +106,7 @@ func (s *Triggers) watchesOf(
 	for agent, entries := range triggers {
 		list := wire.FileWatches{Items: []wire.FileWatch{}}
 		for _, entry := range entries {
-			if paused[entry.Name] || !watches(view, access.Caller{Agent: agent}, entry, s.store.Now()) {
+			if paused[entry.Name] || !watches(view, agent, entry, s.store.Now()) {
 				continue
 			}
 			file := trigger.Definition(entry).File
@@ -126,14 +126,15 @@ func (s *Triggers) watchesOf(
 	return all, nil
 }
 
-func watches(view catalog.View, agent access.Caller, entry *catalog.Entry, now time.Time) bool {
+// watches reports whether an agent is to look for the files of a trigger, unless that is paused.
+func watches(view catalog.View, agent string, entry *catalog.Entry, now time.Time) bool {
 	if !entry.Live() || trigger.Definition(entry).File == nil {
 		return false
 	}
 	t := trigger.Definition(entry)
 	target, _ := view.Lookup(spec.Targets, t.File.Target).(*spec.Target)
 	window, err := t.Schedule(nil, now)
-	return target != nil && target.Agent == agent.Agent && t.IsEnabled() && err == nil && window.Within(now)
+	return target != nil && target.Agent == agent && t.IsEnabled() && err == nil && window.Within(now)
 }
 
 // ReportFiles fires a trigger for each version of a file that has not fired it before.
@@ -145,7 +146,7 @@ func (s *Triggers) ReportFiles(ctx context.Context, agent access.Caller, report 
 	notWatched := wire.Conflictf("the agent %s is not to watch %.200s for a trigger %.128s just now",
 		agent.Agent, report.Pattern, report.Trigger)
 	entry := view.Entry(spec.Triggers, report.Trigger)
-	if !watches(view, agent, entry, s.store.Now()) || spec.MatchPattern(trigger.Definition(entry).File.Pattern) != report.Pattern {
+	if !watches(view, agent.Agent, entry, s.store.Now()) || spec.MatchPattern(trigger.Definition(entry).File.Pattern) != report.Pattern {
 		return notWatched
 	}
 	if report.Remote != watchedRemote(view, entry) { // the target has moved since the agent was told of it

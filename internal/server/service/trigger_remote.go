@@ -17,7 +17,7 @@ func (s *Triggers) WatchLogin(ctx context.Context, agent access.Caller, watch wi
 		return nil, err
 	}
 	entry := view.Entry(spec.Triggers, watch.Trigger)
-	if !watches(view, agent, entry, s.store.Now()) || watch.Remote == "" || watch.Remote != watchedRemote(view, entry) {
+	if !watches(view, agent.Agent, entry, s.store.Now()) || watch.Remote == "" || watch.Remote != watchedRemote(view, entry) {
 		return nil, wire.Conflictf("the agent %s is not to watch %.200s for a trigger %.128s just now",
 			agent.Agent, watch.Remote, watch.Trigger)
 	}

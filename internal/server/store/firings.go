@@ -84,7 +84,8 @@ func (t *Tx) FiringFingerprint(ctx context.Context, trigger, key string) (finger
 
 // FiringByKey reads a firing that exists.
 func (s *Store) FiringByKey(ctx context.Context, trigger, key string) (f Firing, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT `+firingColumns+` FROM firings f WHERE trigger = $1 AND key = $2`, trigger, key).Scan(f.fields()...)
+	err = s.db.QueryRowContext(ctx, `SELECT `+firingColumns+` FROM firings f WHERE trigger = $1 AND key = $2`,
+		trigger, key).Scan(f.fields()...)
 	return f, err
 }
 

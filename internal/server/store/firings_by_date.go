@@ -49,7 +49,8 @@ func (r RunReader) FiredRuns(ctx context.Context, dates []TriggerDate) (FiredRun
 		for _, key := range []TriggerDate{{d.Trigger, "", d.BusinessDate}, {"", d.Definition, d.BusinessDate}} {
 			if _, asked := fired.found[key]; !asked {
 				fired.found[key], keys = nil, append(keys, key)
-				triggers, definitions, days = append(triggers, key.Trigger), append(definitions, key.Definition), append(days, key.BusinessDate)
+				triggers, definitions = append(triggers, key.Trigger), append(definitions, key.Definition)
+				days = append(days, key.BusinessDate)
 			}
 		}
 	}
@@ -93,7 +94,8 @@ const firedRuns = `
 		UNION ALL
 		SELECT name FROM trigger_states WHERE definition = runs AND definition <> '' AND (next_at IS NULL OR paused_by <> '') OFFSET 0
 	) t (who), LATERAL (
-		SELECT coalesce(run_id, 0), scheduled_time, at, coalesce((SELECT state FROM runs WHERE id = run_id), ''), false, NULL FROM firings
+		SELECT coalesce(run_id, 0), scheduled_time, at, coalesce((SELECT state FROM runs WHERE id = run_id), ''), false, NULL
+		FROM firings
 		WHERE trigger = who AND business_date = day AND source IN ('schedule', 'backfill')
 			AND outcome IN ('pending', 'queued', 'held', 'submitted')
 		UNION ALL

@@ -74,6 +74,7 @@ func (s *Store) PastRuns(ctx context.Context, definitions []string, each int, on
 // Execution is the outcome as needs see it.
 func (o Outcome) Execution() need.Execution {
 	return need.Execution{
-		Run: o.Run.ID, Request: o.Request, Chain: o.Run.Chain, Path: o.Path, State: o.State, Created: int64(o.Created), Started: o.Started,
+		Run: o.Run.ID, Request: o.Request, Chain: o.Run.Chain, Path: o.Path, State: o.State,
+		Created: int64(o.Created), Started: o.Started,
 	}
 }

@@ -21,7 +21,8 @@ func (s *Store) OutlineNodes(ctx context.Context, root int64, path string) ([]ou
 
 // RequestAt returns the id of the newest request at a path of a run, or 0.
 func (s *Store) RequestAt(ctx context.Context, root int64, path string) (int64, error) {
-	ids, err := collect(ctx, s.db, single[int64], `SELECT id FROM requests WHERE root_id = $1 AND path = $2 ORDER BY superseded, seq DESC LIMIT 1`, root, wire.Storable(path))
+	ids, err := collect(ctx, s.db, single[int64],
+		`SELECT id FROM requests WHERE root_id = $1 AND path = $2 ORDER BY superseded, seq DESC LIMIT 1`, root, wire.Storable(path))
 	if len(ids) == 0 {
 		return 0, err
 	}

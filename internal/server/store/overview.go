@@ -79,7 +79,8 @@ func (s *Store) BlockedRequests(ctx context.Context, limit int) ([]RunRow, error
 		(SELECT id FROM signposted WHERE kind = 'queue' AND name = $1 ORDER BY turn_priority DESC, turn LIMIT $2)
 		UNION (SELECT id FROM signposted WHERE kind = 'queue' AND name >= 'run/' AND name < 'run0' LIMIT $2)
 		UNION (SELECT id FROM signposted WHERE kind = 'queue' AND name >= 'up/' AND name < 'up0' LIMIT $2)
-		UNION (SELECT id FROM signposted WHERE kind = 'locks' AND name = '' AND state = 'BLOCKED' ORDER BY turn_priority DESC, turn LIMIT $2)
+		UNION (SELECT id FROM signposted WHERE kind = 'locks' AND name = '' AND state = 'BLOCKED'
+			ORDER BY turn_priority DESC, turn LIMIT $2)
 		UNION (SELECT id FROM claimed WHERE state = 'BLOCKED' LIMIT $2)))
 		ORDER BY id`, engine.ApprovalQueue, limit)
 }

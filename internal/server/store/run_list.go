@@ -28,7 +28,8 @@ type StoredRequest struct {
 
 const (
 	runColumns = headerColumns + `, ` + setAsideCause + `, ` + runCategory + `,
-		coalesce((SELECT id FROM runs WHERE restart_of = r.id), 0), h.ended_at IS NOT NULL, CASE WHEN r.id = h.id THEN h.acknowledged END`
+		coalesce((SELECT id FROM runs WHERE restart_of = r.id), 0), h.ended_at IS NOT NULL,
+		CASE WHEN r.id = h.id THEN h.acknowledged END`
 	requestsOfRuns = `SELECT ` + recordColumns + `, ` + runColumns + ` FROM `
 	oneRequest     = `requests r JOIN runs h ON h.id = r.root_id WHERE r.id = $1`
 )
@@ -143,7 +144,8 @@ func (s *Store) RequestsOfRun(
 		if n.ID == root.ID {
 			found[len(found)-1].RestartedBy = root.RestartedBy
 		}
-	}, `SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq > $2 AND seq <= $3 AND ($4::text[] IS NULL OR state = ANY($4))
+	}, `SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND seq > $2 AND seq <= $3
+			AND ($4::text[] IS NULL OR state = ANY($4))
 			AND ($6 = '' OR path = $6 OR starts_with(path, $6 || '/'))
 		ORDER BY seq LIMIT $5`, root.ID, afterSeq, last, pq.StringArray(states), limit, wire.Storable(path))
 	if err != nil {

@@ -188,7 +188,8 @@ func (s *stepSearch) readRequests(ctx context.Context, leads []stepLead) error {
 	})
 	for i := 0; i < len(unsure) && err == nil; i++ {
 		var has bool
-		if has, err = s.hasTarget(ctx, unsure[i]); has {
+		has, err = s.hasTarget(ctx, unsure[i])
+		if has {
 			s.found[PositionOf(unsure[i])] = unsure[i].ID
 		}
 	}

@@ -37,7 +37,8 @@ func unfinishedScan(states []spec.State) scan {
 			SELECT DISTINCT root_id AS run, seq / 32 * 32 AS start
 			FROM unnest('{` + strings.Join(stateArray(spec.UnfinishedStates), ",") + `}'::text[]) unfinished,
 				LATERAL (SELECT id FROM runs WHERE state = unfinished OFFSET 0) h,
-				LATERAL (SELECT root_id, seq FROM requests WHERE root_id = h.id AND state = ANY(string_to_array(value, ',')) OFFSET 0) r
+				LATERAL (SELECT root_id, seq FROM requests
+					WHERE root_id = h.id AND state = ANY(string_to_array(value, ',')) OFFSET 0) r
 			) span,
 			LATERAL (SELECT * FROM step_index WHERE root_id = run AND from_seq BETWEEN start AND start + 31 OFFSET 0) i
 		) step_index WHERE tag = ''`, []string{strings.Join(stateArray(states), ",")}}
@@ -95,7 +96,8 @@ func (s *stepSearch) findReadable(ctx context.Context) error {
 	}
 	definitions, err := collect(ctx, s.reader.q, single[string], `
 		SELECT kind || '/' || name FROM definitions WHERE kind IN ('jobs', 'job-sets') AND category = ANY($1)
-		UNION SELECT unnest($2::text[]) LIMIT $3`, pq.StringArray(s.Readable.Categories), pq.StringArray(s.Readable.Definitions), tooMany)
+		UNION SELECT unnest($2::text[]) LIMIT $3`,
+		pq.StringArray(s.Readable.Categories), pq.StringArray(s.Readable.Definitions), tooMany)
 	if len(definitions) < tooMany {
 		s.mayBeReadable = append([]string{}, definitions...)
 	}
@@ -206,8 +208,8 @@ func (s *stepSearch) conditions(args *parameters) string {
 			`(submitted_by = `+args.bind(f.Readable.Submitter)+` OR run_definition = ANY(`+args.bindTexts(s.mayBeReadable...)+`))`)
 	}
 	if r := f.Readable; r.Submitter != "" {
-		tests = append(tests, fmt.Sprintf(`(submitted_by = %s OR split_part(run_definition, '/', 1) = ANY(%s) OR run_definition = ANY(%s)
-			OR (SELECT `+runCategory+` FROM runs h WHERE id = i.root_id) = ANY(%s))`,
+		tests = append(tests, fmt.Sprintf(`(submitted_by = %s OR split_part(run_definition, '/', 1) = ANY(%s)
+			OR run_definition = ANY(%s) OR (SELECT `+runCategory+` FROM runs h WHERE id = i.root_id) = ANY(%s))`,
 			args.bind(r.Submitter), args.bindTexts(r.Kinds...), args.bindTexts(r.Definitions...), args.bindTexts(r.Categories...)))
 	}
 	// Here and elsewhere, tag || '' keeps the planner to the index by run.

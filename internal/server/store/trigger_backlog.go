@@ -32,7 +32,8 @@ type Backlog struct {
 }
 
 func (s *Backlog) addOrdered(w WaitingFiring) {
-	at, _ := slices.BinarySearchFunc(s.Ordered, w.ScheduledTime, func(f Firing, at time.Time) int { return f.ScheduledTime.Compare(at) })
+	byTime := func(f Firing, at time.Time) int { return f.ScheduledTime.Compare(at) }
+	at, _ := slices.BinarySearchFunc(s.Ordered, w.ScheduledTime, byTime)
 	s.Ordered = slices.Insert(s.Ordered, at, w.Firing)
 	if s.OrderedEnded == nil {
 		s.OrderedEnded = map[int64]bool{}
@@ -123,9 +124,10 @@ const openFirings = `
 		UNION ALL
 		SELECT * FROM firings WHERE trigger = name AND outcome = 'ordered'
 		UNION ALL
-		SELECT first.* FROM (VALUES ('queued', false), ('queued', true), ('held', false), ('held', true)) line (kind, backfill), LATERAL (
-			SELECT * FROM firings WHERE trigger = name AND outcome IN ('queued', 'held') AND outcome = kind AND (source = 'backfill') = backfill
-				AND source <> 'again' ORDER BY id
+		SELECT first.* FROM (VALUES ('queued', false), ('queued', true), ('held', false), ('held', true)) line (kind, backfill),
+		LATERAL (
+			SELECT * FROM firings WHERE trigger = name AND outcome IN ('queued', 'held') AND outcome = kind
+				AND (source = 'backfill') = backfill AND source <> 'again' ORDER BY id
 			LIMIT CASE WHEN kind = 'held' OR (SELECT replaces FROM firings WHERE trigger = name ORDER BY id DESC LIMIT 1)
 				THEN $2 ELSE $3::int8 END) first
 		WHERE EXISTS (SELECT FROM firings WHERE trigger = name AND outcome IN ('queued', 'held'))) f

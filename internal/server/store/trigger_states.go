@@ -37,7 +37,8 @@ func (s *TriggerState) fields() []any {
 
 // TriggerStates reads the states of some triggers.
 func (s *Store) TriggerStates(ctx context.Context, names ...string) ([]TriggerState, error) {
-	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name`, pq.StringArray(names))
+	return collect(ctx, s.db, (*TriggerState).fields,
+		`SELECT `+triggerStateColumns+` FROM trigger_states WHERE name = ANY($1) ORDER BY name`, pq.StringArray(names))
 }
 
 // PausedTriggers finds those of some triggers that are paused.
@@ -57,7 +58,8 @@ func (s *Store) PausedTriggers(ctx context.Context, among []string) (map[string]
 // NextTriggerStates reads the states of the triggers whose next times come first: among some, or with nil among all.
 func (s *Store) NextTriggerStates(ctx context.Context, among []string, limit int) ([]TriggerState, error) {
 	return collect(ctx, s.db, (*TriggerState).fields, `SELECT `+triggerStateColumns+` FROM trigger_states
-		WHERE next_at IS NOT NULL AND ($1::text[] IS NULL OR name = ANY($1)) ORDER BY next_at, name LIMIT $2`, pq.StringArray(among), limit)
+		WHERE next_at IS NOT NULL AND ($1::text[] IS NULL OR name = ANY($1)) ORDER BY next_at, name LIMIT $2`,
+		pq.StringArray(among), limit)
 }
 
 // LockTriggerStates reads states and keeps others from changing them. All take these locks in order of name.
@@ -112,7 +114,8 @@ func (t *Tx) PokeTriggers(ctx context.Context, always, ifWaiting []string, now t
 // NextTriggerAlarm is when the first trigger, other than some, needs a turn. It is zero if none does.
 func (s *Store) NextTriggerAlarm(ctx context.Context, except []string) (at time.Time, err error) {
 	err = s.db.QueryRowContext(ctx, `
-		SELECT (SELECT wake_at FROM trigger_states WHERE wake_at IS NOT NULL AND name <> ALL(coalesce($1::text[], '{}')) ORDER BY wake_at LIMIT 1)`,
+		SELECT (SELECT wake_at FROM trigger_states WHERE wake_at IS NOT NULL AND name <> ALL(coalesce($1::text[], '{}'))
+			ORDER BY wake_at LIMIT 1)`,
 		pq.StringArray(except)).Scan(utc{&at})
 	return at, err
 }

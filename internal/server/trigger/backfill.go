@@ -28,7 +28,8 @@ func parseBound(s *schedule.Schedule, location, text string, direction schedule.
 	}
 	at, err := spec.Instant(text).Parse()
 	if err != nil || text == "" {
-		return bound{}, wire.Invalidf(location, "%.40q is neither a date such as 2027-03-01 nor a time such as 2027-03-01T09:00:00+09:00", text)
+		return bound{}, wire.Invalidf(location,
+			"%.40q is neither a date such as 2027-03-01 nor a time such as 2027-03-01T09:00:00+09:00", text)
 	}
 	return bound{at: at}, nil
 }
@@ -55,7 +56,8 @@ func pastTimes(s *schedule.Schedule, request wire.Backfill, latest time.Time) (f
 		if fire.BusinessDate < from.date || to.date != "" && fire.BusinessDate > to.date {
 			continue
 		}
-		if fires = append(fires, fire); len(fires) > maxBackfill {
+		fires = append(fires, fire)
+		if len(fires) > maxBackfill {
 			return nil, wire.Invalidf("from", "the range has more times than the limit of %d in one backfill; split it", maxBackfill)
 		}
 	}

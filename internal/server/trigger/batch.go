@@ -53,17 +53,18 @@ func (d *Dispatcher) takeTurns(ctx context.Context, states []store.TriggerState,
 		for i, r := range ready {
 			names[i] = r.state.Name
 		}
-		if i := slices.IndexFunc(ready, result.void); i >= 0 {
+		if i := slices.IndexFunc(ready, result.failed); i >= 0 {
 			d.warn(ctx, "a trigger cannot fire; it will be tried again", ready[i].err, "trigger", names[i])
 		}
-		d.commit(ctx, slices.DeleteFunc(ready, result.void))
-		if d.finished(names); len(results) == 0 {
+		d.commit(ctx, slices.DeleteFunc(ready, result.failed))
+		d.finished(names)
+		if len(results) == 0 {
 			makeRoom()
 		}
 	}
 }
 
-func (r result) void() bool { return r.err != nil }
+func (r result) failed() bool { return r.err != nil }
 
 func (r result) size() int { return len(r.added) + len(r.updated) }
 

@@ -53,7 +53,9 @@ type Dispatcher struct {
 
 // New makes a dispatcher. Run starts it.
 func New(config Config) *Dispatcher {
-	d := &Dispatcher{Config: config, now: config.Store.Now, wake: wake.New(), inTurn: map[string]bool{}, committed: make(chan struct{})}
+	d := &Dispatcher{
+		Config: config, now: config.Store.Now, wake: wake.New(), inTurn: map[string]bool{}, committed: make(chan struct{}),
+	}
 	config.Catalog.OnChange(func(changed []*catalog.Entry) {
 		if slices.ContainsFunc(changed, func(e *catalog.Entry) bool { return e.Kind == spec.Triggers || e.Kind == spec.Calendars }) {
 			d.Wake()

@@ -3,6 +3,7 @@ package trigger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -145,8 +146,10 @@ func (d *Dispatcher) calendarSaved(ctx context.Context, tx *store.Tx, view catal
 		if fire, moved := movedIntoThePast(before, &after, state, now); moved {
 			firing := timedFiring(state.Name, wire.BySchedule, fire, now)
 			firing.Outcome = wire.FiringSkipped
-			firing.Reason = "an edit of the calendar " + calendar.Name + " moved the time " + store.TimeKey(state.NextAt) + " into the past; backfill runs it"
-			lost, notices = append(lost, firing), append(notices, d.notices(view, firingEvent(view, entry, string(firing.Outcome), firing))...)
+			firing.Reason = fmt.Sprintf("an edit of the calendar %s moved the time %s into the past; backfill runs it",
+				calendar.Name, store.TimeKey(state.NextAt))
+			lost = append(lost, firing)
+			notices = append(notices, d.notices(view, firingEvent(view, entry, string(firing.Outcome), firing))...)
 		}
 	}
 	if err := tx.SaveTriggerStates(ctx, states, now); err != nil {
@@ -164,12 +167,13 @@ func movedIntoThePast(before, after *schedule.Schedule, state store.TriggerState
 	if state.NextAt.IsZero() || len(coming.Entries) == 0 {
 		return schedule.Fire{}, false
 	}
+	entry := coming.Entries[0]
 	const longestMonth = 33 * 24 * time.Hour // with its last day's times up to 47:59
 	for fire := range after.After(coming.At.Add(-longestMonth)) {
 		if !fire.At.Before(now) {
 			break
 		}
-		if !fire.At.Equal(coming.At) && slices.Contains(fire.Entries, coming.Entries[0]) && !slices.Contains(state.Entries, coming.Entries[0]) {
+		if !fire.At.Equal(coming.At) && slices.Contains(fire.Entries, entry) && !slices.Contains(state.Entries, entry) {
 			return fire, true
 		}
 	}

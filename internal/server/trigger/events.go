@@ -36,9 +36,9 @@ func (d *Dispatcher) consumeEvents(ctx context.Context) {
 		}
 		rested := time.After(eventsRest)
 		for more && err == nil {
-			var h harvest
-			h, err = d.consumeBatch(ctx)
-			more, alone = h.events == eventsPerBatch, h.events == 1 && h.poked
+			var batch effects
+			batch, err = d.consumeBatch(ctx)
+			more, alone = batch.events == eventsPerBatch, batch.events == 1 && batch.poked
 		}
 		d.warn(ctx, "cannot consume events", err)
 		// A busy server consumes them in batches. But a trigger's queue makes one at a time, and waits for each.
@@ -48,8 +48,8 @@ func (d *Dispatcher) consumeEvents(ctx context.Context) {
 	}
 }
 
-// A harvest is what a batch of events leads to.
-type harvest struct {
+// effects are what a batch of events leads to.
+type effects struct {
 	events  int
 	poked   bool // some trigger needs a turn
 	notices []wire.Notice
@@ -59,7 +59,7 @@ type harvest struct {
 	stopped []store.Event // runs of triggers that ended WARNING with steps left
 }
 
-func (d *Dispatcher) consumeBatch(ctx context.Context) (h harvest, err error) {
+func (d *Dispatcher) consumeBatch(ctx context.Context) (batch effects, err error) {
 	err = d.Store.InTx(ctx, func(tx *store.Tx) error {
 		events, err := tx.TakeEvents(ctx, eventsPerBatch)
 		if err != nil || len(events) == 0 {
@@ -71,53 +71,54 @@ func (d *Dispatcher) consumeBatch(ctx context.Context) (h harvest, err error) {
 		}
 		for _, e := range events {
 			if e.Type == engine.EventSettled {
-				h.free(e)
+				batch.free(e)
 				continue
 			}
 			event := storedEvent(view, e)
-			h.notices = append(h.notices, d.notices(view, event)...)
+			batch.notices = append(batch.notices, d.notices(view, event)...)
 			if event.State != "" {
-				h.runEnded(view, e, event, d.now())
+				batch.runEnded(view, e, event, d.now())
 			}
 		}
-		h.events = len(events)
-		return h.store(ctx, tx, d.now())
+		batch.events = len(events)
+		return batch.store(ctx, tx, d.now())
 	})
-	if h.poked {
+	if batch.poked {
 		d.Wake()
 	}
-	if len(h.notices) > 0 {
+	if len(batch.notices) > 0 {
 		d.Outbox.Wake()
 	}
-	return h, err
+	return batch, err
 }
 
 // free has the trigger of a run, if it has one, look at its queue.
-func (h *harvest) free(e store.Event) {
+func (batch *effects) free(e store.Event) {
 	if e.Trigger != "" {
-		h.freed = append(h.freed, e.Trigger)
+		batch.freed = append(batch.freed, e.Trigger)
 	}
 }
 
-func (h *harvest) runEnded(view catalog.View, e store.Event, event notify.Event, now time.Time) {
-	h.free(e)
+func (batch *effects) runEnded(view catalog.View, e store.Event, event notify.Event, now time.Time) {
+	batch.free(e)
 	if e.Trigger != "" && event.State == spec.Warning && e.Failed {
-		h.stopped = append(h.stopped, e)
+		batch.stopped = append(batch.stopped, e)
 	}
 	for _, entry := range view.TriggersAfter(event.Ref()) {
 		t := Definition(entry)
 		wanted := t.After.FiresOn(event.State)
 		if wanted && t.IsEnabled() && !e.At.Before(entry.CreatedAt) {
-			h.fired = append(h.fired, entry.Name)
+			batch.fired = append(batch.fired, entry.Name)
 			firing := store.Firing{Key: fmt.Sprint("run ", e.RunID), Firing: wire.Firing{
 				Trigger: entry.Name, Source: wire.ByRun, Cause: fmt.Sprintf("run %d ended %s", e.RunID, event.State),
 				ScheduledTime: e.At, BusinessDate: e.BusinessDate, Outcome: wire.FiringPending, At: now,
 			}}
 			firing.Call = &store.FiringCall{CausedBy: e.Causers()}
-			if p := view.Policy(); !p.Allows(RunAs(entry), access.Read, event.About) && !p.Allows(entry.AuthorCaller(), access.Read, event.About) {
+			reads := func(caller access.Caller) bool { return view.Policy().Allows(caller, access.Read, event.About) }
+			if !reads(RunAs(entry)) && !reads(entry.AuthorCaller()) {
 				firing = blindFiring(view, entry, event.About, now)
 			}
-			h.firings = append(h.firings, firing)
+			batch.firings = append(batch.firings, firing)
 		}
 	}
 }
@@ -132,18 +133,18 @@ func blindFiring(view catalog.View, entry *catalog.Entry, followed access.Object
 	}}
 }
 
-func (h *harvest) store(ctx context.Context, tx *store.Tx, now time.Time) (err error) {
-	h.poked, err = tx.PokeTriggers(ctx, h.fired, h.freed, now)
+func (batch *effects) store(ctx context.Context, tx *store.Tx, now time.Time) (err error) {
+	batch.poked, err = tx.PokeTriggers(ctx, batch.fired, batch.freed, now)
 	if err != nil {
 		return err
 	}
-	for _, e := range h.stopped {
+	for _, e := range batch.stopped {
 		if err := tx.NoteStoppedRun(ctx, e.Trigger, e.RunID); err != nil {
 			return err
 		}
 	}
-	if err := tx.OfferFirings(ctx, h.firings); err != nil {
+	if err := tx.OfferFirings(ctx, batch.firings); err != nil {
 		return err
 	}
-	return tx.AddDeliveries(ctx, h.notices, now)
+	return tx.AddDeliveries(ctx, batch.notices, now)
 }

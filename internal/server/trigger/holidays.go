@@ -2,8 +2,8 @@ package trigger
 
 import (
 	"context"
-	"time"
 
+	"github.com/tejun-scheduler/tejun/internal/common/backoff"
 	"github.com/tejun-scheduler/tejun/internal/server/catalog"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -30,10 +30,8 @@ func (d *Dispatcher) followHolidayLists(ctx context.Context) {
 			return
 		}
 		d.warn(ctx, "cannot check triggers against their holiday lists", err)
-		select {
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, alarmsPoll) {
 			return
-		case <-time.After(alarmsPoll):
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,12 +27,22 @@ func (d *Dispatcher) notices(view catalog.View, event notify.Event) []wire.Notic
 	if changed := view.Changed(spec.Notifications); changed != s.changed {
 		s.changed, s.all = changed, nil
 		for entry := range view.All(spec.Notifications) {
-			s.all = append(s.all, notify.Subscription{Notification: entry.Definition().(*spec.Notification), Author: entry.AuthorCaller()})
+			notification := entry.Definition().(*spec.Notification)
+			s.all = append(s.all, notify.Subscription{Notification: notification, Author: entry.AuthorCaller()})
 		}
 	}
 	all := s.all
 	s.mu.Unlock()
 	return notify.Notices(event, all, view.Policy())
+}
+
+// Tell puts the notices of some events in the outbox. Wake that after the commit.
+func (d *Dispatcher) Tell(ctx context.Context, tx *store.Tx, view catalog.View, events []notify.Event) error {
+	var notices []wire.Notice
+	for _, event := range events {
+		notices = append(notices, d.notices(view, event)...)
+	}
+	return tx.AddDeliveries(ctx, notices, d.now())
 }
 
 // events tells of a turn's firings that were late, skipped or refused: one event of each kind, about the latest,

@@ -27,7 +27,8 @@ func (d *Dispatcher) Order(ctx context.Context, view catalog.View, entry *catalo
 	defer d.Wake()
 	const tries = 5
 	for range tries {
-		if runs, err = d.tryOrder(ctx, view, entry, date, audit); !errors.Is(err, errStateChanged) {
+		runs, err = d.tryOrder(ctx, view, entry, date, audit)
+		if !errors.Is(err, errStateChanged) {
 			return runs, err
 		}
 	}
@@ -119,7 +120,8 @@ func timesToOrder(s *schedule.Schedule, state store.TriggerState, known []store.
 	}
 	switch hasRuns := slices.ContainsFunc(known, func(f store.Firing) bool { return f.BusinessDate == date }); {
 	case tooMany || total+len(missing) > store.MaxOrdered:
-		return nil, wire.Conflictf("with %s, the trigger %s would pass the limit of %d ordered runs", date, state.Name, store.MaxOrdered)
+		return nil, wire.Conflictf("with %s, the trigger %s would pass the limit of %d ordered runs",
+			date, state.Name, store.MaxOrdered)
 	case hasRuns || len(missing) > 0:
 		return missing, nil
 	case len(times) > 0:
@@ -183,7 +185,7 @@ func (t *turn) takeOrdered(index int) store.Firing {
 
 // cancelUnfired cancels the ordered runs whose time has gone by with no firing, unless an edit has moved it to later.
 // It returns when the next of the others is due, or zero.
-func (t *turn) cancelUnfired() (next time.Time) {
+func (t *turn) cancelUnfired() time.Time {
 	for i := 0; i < len(t.backlog.Ordered); i++ {
 		ordered := t.backlog.Ordered[i]
 		if ordered.ScheduledTime.After(t.now) {
@@ -194,7 +196,7 @@ func (t *turn) cancelUnfired() (next time.Time) {
 			i--
 		}
 	}
-	return next
+	return time.Time{}
 }
 
 // whyUnfired says why no more times will fire for a business date, or is empty if one will.

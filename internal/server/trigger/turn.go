@@ -95,7 +95,8 @@ func (t *turn) overlap() schedule.Overlap {
 
 func timedFiring(trigger string, source wire.Source, fire schedule.Fire, now time.Time) store.Firing {
 	return store.Firing{Key: store.TimeKey(fire.At), Firing: wire.Firing{
-		Trigger: trigger, Source: source, ScheduledTime: fire.At, BusinessDate: fire.BusinessDate, Outcome: wire.FiringPending, At: now,
+		Trigger: trigger, Source: source, ScheduledTime: fire.At, BusinessDate: fire.BusinessDate,
+		Outcome: wire.FiringPending, At: now,
 	}}
 }
 

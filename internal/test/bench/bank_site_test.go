@@ -222,7 +222,8 @@ func (k *bank) copyStatement(table string) string {
 	k.check(rows.Err())
 	return fmt.Sprintf(`WITH model AS MATERIALIZED (SELECT * FROM json_populate_recordset(NULL::%[1]s, $1))
 		INSERT INTO %[1]s (%[2]s) SELECT copied.* FROM
-			(SELECT $2::int + n AS prefix, coalesce(nullif(n, 0)::text, '') AS suffix FROM generate_series(0, %[4]d) n OFFSET 0) copies,
+			(SELECT $2::int + n AS prefix, coalesce(nullif(n, 0)::text, '') AS suffix
+				FROM generate_series(0, %[4]d) n OFFSET 0) copies,
 			LATERAL (SELECT %[3]s FROM model OFFSET 0) copied`,
 		table, strings.Join(columns, ", "), strings.Join(values, ", "), k.copies-1)
 }
