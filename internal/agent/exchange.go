@@ -194,7 +194,8 @@ func (a *agent) failed(link *link, err error) (stop bool, _ error) {
 	case idle && unsent == 0 && link.failures > a.client.Servers():
 		return true, nil
 	case idle && time.Since(link.idleSince) > partingPatience:
-		return true, fmt.Errorf("%d attempts are not reported, and will be when the agent next starts in %s: %w", unsent, a.dir.path, err)
+		const unreported = "%d attempts are not reported, and will be when the agent next starts in %s: %w"
+		return true, fmt.Errorf(unreported, unsent, a.dir.path, err)
 	}
 	return false, link.pace.Wait(a.life)
 }

@@ -89,7 +89,9 @@ func (j *journal) keep(result wire.Result) report {
 	line := record{ID: result.AttemptID, Result: &result}.line()
 	if len(line) > largestResult {
 		reason := fmt.Sprintf("its output takes more than the limit of %d MiB as JSON", largestResult>>20)
-		return j.keep(wire.Result{AttemptID: result.AttemptID, State: spec.Aborted, Reason: reason, Log: result.Log, LogOffset: result.LogOffset})
+		return j.keep(wire.Result{
+			AttemptID: result.AttemptID, State: spec.Aborted, Reason: reason, Log: result.Log, LogOffset: result.LogOffset,
+		})
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -108,7 +108,8 @@ func (a *agent) stop(ids []wire.AttemptID) map[wire.AttemptID]bool {
 // answer reports an attempt that did nothing on this host, and so needs no record.
 func (a *agent) answer(id wire.AttemptID, state spec.State, reason string) {
 	a.answered = true
-	a.outbox = append(a.outbox, report{Result: wire.Result{AttemptID: id, State: state, Reason: reason}, size: smallReport + len(reason)})
+	result := wire.Result{AttemptID: id, State: state, Reason: reason}
+	a.outbox = append(a.outbox, report{Result: result, size: smallReport + len(reason)})
 }
 
 // answerUnknown reports an attempt of which a damaged journal may have lost the record.

@@ -14,3 +14,11 @@ func (s Signal) Send() {
 	default:
 	}
 }
+
+// Clear takes back a signal that nobody has received.
+func (s Signal) Clear() {
+	select {
+	case <-s:
+	default:
+	}
+}

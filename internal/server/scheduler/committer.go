@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tejun-scheduler/tejun/internal/common/wake"
+	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/reason"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -35,12 +37,26 @@ type command struct {
 	done           chan struct{}
 }
 
+// commandOn makes a command that works on one run, if that is still there.
+func commandOn(id int64, work func(*engine.Run)) *command {
+	return &command{runs: []int64{id}, apply: func(b *batch) error {
+		if run := b.run(id); run != nil {
+			work(run)
+		}
+		return nil
+	}}
+}
+
+// doNothing is for a command that only wants a batch to happen.
+func doNothing(*batch) error { return nil }
+
 // A committer runs one batch at a time. There is no timer: a batch is what arrived during the last.
 type committer struct {
 	mu      sync.Mutex
 	pending []*command
 	busy    bool
 	idle    sync.Cond
+	arrived wake.Signal // pending has gained a command
 	closed  bool
 	loaded  []func() []*command // each installs a run that has been read, and returns those that waited for it
 
@@ -56,7 +72,7 @@ type committer struct {
 }
 
 func (c *committer) init(session *store.RunSession) {
-	c.idle.L, c.session = &c.mu, session
+	c.idle.L, c.session, c.arrived = &c.mu, session, wake.New()
 	c.loading, c.loadSlots = map[int64][]*command{}, make(chan struct{}, 2)
 	c.backlogs.queued = map[int64]bool{}
 	c.cache.runs, c.queues.fronts = map[int64]*cachedRun{}, map[string]*front{}
@@ -94,6 +110,7 @@ func (s *Scheduler) do(ctx context.Context, cmd *command) error {
 	}
 	cmd.done = make(chan struct{})
 	c.pending = append(c.pending, cmd)
+	c.arrived.Send()
 	lead := !c.busy
 	c.busy = true
 	c.mu.Unlock()
@@ -130,13 +147,16 @@ func (s *Scheduler) commitNext(withSlice bool) bool {
 	}
 	commands := c.pending[:count:count]
 	c.pending = append([]*command(nil), c.pending[count:]...)
+	if len(c.pending) == 0 {
+		c.arrived.Clear()
+	}
 	c.mu.Unlock()
 
 	// Calls and slices take turns, so that neither waits for more than one commit of the other.
 	if len(commands) > 0 {
 		s.commitOrSplit(commands)
 	}
-	if withSlice && len(c.backlogs.runs) > 0 {
+	if withSlice && len(c.backlogs.runs) > 0 && !c.agentIsBack() {
 		s.commitOrSplit([]*command{c.backlogs.nextSlice()})
 	}
 

@@ -165,7 +165,7 @@ func (e *exchange) claimFrom(b *batch, queues []string, room int) {
 	}
 	b.dequeue(queues, room, e.process, claimed)
 	if hasRoom() && last != nil && last.HasBacklog() {
-		b.makeReady(b.run(last.ID()), min(room, largeRoom))
+		b.makeReady(last.ID(), min(room, largeRoom))
 		b.dequeue(queues, room, e.process, claimed)
 	}
 }
@@ -219,7 +219,9 @@ func (s *Scheduler) Assignment(ctx context.Context, process string, id wire.Atte
 	return s.assignmentWith(ctx, process, id, nil)
 }
 
-func (s *Scheduler) assignmentWith(ctx context.Context, process string, id wire.AttemptID, secrets engine.VaultSecrets) (*wire.Assignment, error) {
+func (s *Scheduler) assignmentWith(
+	ctx context.Context, process string, id wire.AttemptID, secrets engine.VaultSecrets,
+) (*wire.Assignment, error) {
 	var assignment *wire.Assignment
 	root := s.agents.rootOf(process)
 	err := s.do(ctx, &command{runs: []int64{id.Run}, apply: func(b *batch) error {

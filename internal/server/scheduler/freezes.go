@@ -43,7 +43,7 @@ func (s *Scheduler) pollFreezes(ctx context.Context) error {
 		return err
 	}
 	s.freezes.doubted.Store(true)
-	return s.do(ctx, &command{apply: func(*batch) error { return nil }})
+	return s.do(ctx, &command{apply: doNothing})
 }
 
 // readFreezes reads the freezes if the copy is known, or suspected, to be stale.

@@ -121,7 +121,7 @@ func (s *Scheduler) install(id int64, run *cachedRun, err error) []*command {
 		c.queues.invalidate(queue) // its tasks have been passed over
 	}
 	s.awaited.Send()
-	return append(waiting, &command{runs: []int64{id}, waited: true, done: make(chan struct{}), apply: func(*batch) error { return nil }})
+	return append(waiting, &command{runs: []int64{id}, waited: true, done: make(chan struct{}), apply: doNothing})
 }
 
 // park takes out of a batch the commands whose runs are being read in the background, and returns the others.

@@ -96,10 +96,5 @@ func describeCall(step *engine.Node, call engine.Call) string {
 
 // Release lets a gated run start or, given a reason, puts it on hold. It does nothing to any other run.
 func (s *Scheduler) Release(ctx context.Context, id int64, holdReason string) error {
-	return s.do(ctx, &command{runs: []int64{id}, apply: func(b *batch) error {
-		if run := b.run(id); run != nil {
-			run.Release(holdReason)
-		}
-		return nil
-	}})
+	return s.do(ctx, commandOn(id, func(run *engine.Run) { run.Release(holdReason) }))
 }

@@ -190,7 +190,9 @@ func (s *Scheduler) abandon(ctx context.Context, process string, claims []store.
 	cmd := &command{weight: len(claims), apply: e.report}
 	for _, claim := range claims {
 		cmd.runs = append(cmd.runs, claim.Run)
-		e.Results = append(e.Results, wire.Result{AttemptID: claim.AttemptID, State: spec.Aborted, Released: true, InDoubt: true, Why: why})
+		e.Results = append(e.Results, wire.Result{
+			AttemptID: claim.AttemptID, State: spec.Aborted, Released: true, InDoubt: true, Why: why,
+		})
 	}
 	return s.do(ctx, cmd)
 }

@@ -128,7 +128,9 @@ func (s *Scheduler) readRemains(ctx context.Context, reader store.RunReader, hea
 }
 
 // readChain reads what counts of some runs for a restart. With none, that is the one that made the last of them.
-func (s *Scheduler) readChain(ctx context.Context, reader store.RunReader, ids []int64, restart *engine.Restart) ([]*engine.Run, error) {
+func (s *Scheduler) readChain(
+	ctx context.Context, reader store.RunReader, ids []int64, restart *engine.Restart,
+) ([]*engine.Run, error) {
 	heads, err := reader.Heads(ctx, ids)
 	if err != nil {
 		return nil, err

@@ -1,10 +1,6 @@
 package scheduler
 
-import (
-	"time"
-
-	"github.com/tejun-scheduler/tejun/internal/rules/engine"
-)
+import "time"
 
 // sliceRequests is how many requests of one run a commit changes, at about 30 microseconds each.
 // Every other call may have to wait that long.
@@ -28,12 +24,31 @@ func (b *batch) largeRunClaims() int {
 
 // makeReady goes on with a run's backlog for an agent that has room for more tasks than were waiting.
 // Those are then claimed before they are first stored, which saves a write of each.
-func (b *batch) makeReady(run *engine.Run, count int) {
+func (b *batch) makeReady(id int64, count int) {
+	run := b.run(id)
 	changed := len(run.Changes.Nodes)
 	run.SliceAt(changed + count)
-	run.Continue()
+	b.touched[id].doSlice()
 	b.addReady(run, run.Changes.Nodes[changed:])
 	b.sortReady()
+	b.backlogs.drained = true
+}
+
+// agentIsBack gives an agent that has drained the only backlog a moment to call for more, and reports whether a call
+// came. That call does the next slice, more cheaply than one of its own would.
+func (c *committer) agentIsBack() bool {
+	const moment = 5 * time.Millisecond
+	drained := c.backlogs.drained
+	c.backlogs.drained = false
+	if !drained || len(c.backlogs.runs) > 1 {
+		return false
+	}
+	select {
+	case <-c.arrived:
+		return true
+	case <-time.After(moment):
+		return false
+	}
 }
 
 // nextSliceSize is that of a run which joins the batch.
@@ -49,6 +64,7 @@ type backlogs struct {
 	runs   []int64
 	queued map[int64]bool
 
+	drained    bool      // an agent has just had room for more of one than was ready
 	smallRunAt time.Time // when a commit last changed a run that is not large
 }
 
@@ -69,11 +85,15 @@ func (q *backlogs) nextSlice() *command {
 	q.runs = q.runs[1:]
 	delete(q.queued, id)
 	return &command{runs: []int64{id}, weight: sliceRequests, done: make(chan struct{}), apply: func(b *batch) error {
-		if run := b.run(id); run != nil {
-			run.Continue()
-			// Its alarm is put off, so that no other server takes over while this one is at work.
-			b.touched[id].alarmSpent, b.touched[id].continued = true, true
+		if b.run(id) != nil {
+			b.touched[id].doSlice()
 		}
 		return nil
 	}}
+}
+
+// doSlice also puts off the run's alarm, so that no other server takes over while this one is at work.
+func (c *cachedRun) doSlice() {
+	c.Continue()
+	c.alarmSpent, c.continued = true, true
 }

@@ -37,12 +37,7 @@ func (s *Scheduler) evaluateSource(runID int64, ask engine.Ask) {
 		rows, failure := s.query(ctx, ask)
 		<-s.sources.slots
 		// If this fails, the request asks again when its alarm rings.
-		_ = s.do(ctx, &command{runs: []int64{runID}, apply: func(b *batch) error {
-			if run := b.run(runID); run != nil {
-				run.Answer(ask, rows, failure)
-			}
-			return nil
-		}})
+		_ = s.do(ctx, commandOn(runID, func(run *engine.Run) { run.Answer(ask, rows, failure) }))
 	}()
 }
 

@@ -77,7 +77,8 @@ func (s *Scheduler) Start(ctx context.Context, runs []*Admitted, with func(*stor
 				a.run.SliceAt(b.nextSliceSize())
 				run := a.run.Start()
 				b.start(store.NewRun{Run: run, Category: a.Category, Key: a.Key, Fingerprint: a.Fingerprint})
-				b.auditAfter(a.EarlierRun, run.Header.User, a.Action, run, strings.TrimSpace(fmt.Sprintf("run %d %s", run.ID(), a.Detail)))
+				detail := strings.TrimSpace(fmt.Sprintf("run %d %s", run.ID(), a.Detail))
+				b.auditAfter(a.EarlierRun, run.Header.User, a.Action, run, detail)
 			}
 			if with != nil {
 				b.commit.With = append(b.commit.With, with)

@@ -22,8 +22,7 @@ type commitPart struct {
 var commitParts = [...]commitPart{
 	updateGuards, insertGuards, insertRuns, updateRuns, insertRequests, updateRequests,
 	insertSignposts, deleteSignposts, insertStepRows, insertRunChanges, insertLogs, insertEvents, insertRunAudit,
-	checkFreezes,
-	countCommit, insertLateLogs, insertLists, insertKeptResults,
+	checkFreezes, countCommit, insertLateLogs, insertLists, insertKeptResults,
 }
 
 var updateGuards = commitPart{
@@ -47,13 +46,15 @@ var insertRuns = commitPart{
 	`INSERT INTO runs (id, created_at, ended_at, scheduled_time, restart_of, business_date, gated, late, failing, state,
 		definition, category, application, submitted_by, trigger, idempotency_key, fingerprint, header, inputs)
 	SELECT id, from_micros(created), from_micros(ended), from_micros(scheduled), nullif(restart_of, 0), business_date::date,
-		gated, late, failing, state, definition, category, application, submitted_by, trigger, key, fingerprint, header, inputs FROM %s`,
+		gated, late, failing, state, definition, category, application, submitted_by, trigger, key, fingerprint, header, inputs
+	FROM %s`,
 	func(c *Commit) table {
 		return tableOf(c.NewRuns, func(n NewRun, r *row) {
 			h, root := n.Header, n.Root()
 			r.int("id", root.ID).int("created", int64(root.Created)).int("ended", int64(root.Ended))
 			r.int("scheduled", int64(h.ScheduledTime)).int("restart_of", h.RestartOf()).text("business_date", h.BusinessDate)
-			r.bool("gated", n.Gated()).bool("late", root.Late()).bool("failing", root.CountsAsFailed()).text("state", string(root.State))
+			r.bool("gated", n.Gated()).bool("late", root.Late()).bool("failing", root.CountsAsFailed())
+			r.text("state", string(root.State))
 			r.text("definition", h.Runnable.Ref().String()).text("category", n.Category).text("application", root.Application)
 			r.text("submitted_by", h.User).optional("trigger", h.Trigger)
 			r.optional("key", n.Key).optional("fingerprint", n.Fingerprint)
@@ -66,7 +67,7 @@ var insertRuns = commitPart{
 var updateRuns = commitPart{
 	`UPDATE runs r SET state = u.state, gated = u.gated, late = u.late, failing = u.failing, ended_at = from_micros(u.ended),
 		acknowledged = CASE WHEN r.failing = u.failing THEN r.acknowledged END
-	FROM %s WHERE r.id = u.id AND 
+	FROM %s WHERE r.id = u.id AND
 		(r.state, r.gated, r.late, r.failing, r.ended_at IS NULL) <> (u.state, u.gated, u.late, u.failing, u.ended = 0)`,
 	func(c *Commit) table {
 		return tableOf(c.ChangedRoots, func(run *engine.Run, r *row) {

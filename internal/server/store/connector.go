@@ -76,8 +76,10 @@ func (c connector) atWork(backend driver.Value) (bool, error) {
 	defer session.Close()
 	working, err := firstValue(ctx, session, fmt.Sprintf(`
 		SELECT bool_or(state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'),
-			bool_or(CASE WHEN state = 'idle in transaction' AND state_change < now() - interval '2s' THEN pg_terminate_backend(pid) END)
-		FROM pg_stat_activity WHERE pid = %d AND pid <> pg_backend_pid() AND usename = session_user AND datname = current_database()`, backend))
+			bool_or(CASE WHEN state = 'idle in transaction' AND state_change < now() - interval '2s'
+				THEN pg_terminate_backend(pid) END)
+		FROM pg_stat_activity
+		WHERE pid = %d AND pid <> pg_backend_pid() AND usename = session_user AND datname = current_database()`, backend))
 	return working == true, err
 }
 
@@ -122,5 +124,6 @@ func (s *Store) requireUnicode(ctx context.Context) error {
 	if err := s.db.GetContext(ctx, &encoding, `SHOW server_encoding`); err != nil || encoding == "UTF8" || encoding == "SQL_ASCII" {
 		return err
 	}
-	return fmt.Errorf("the database has the encoding %s, which cannot hold every text; make it with ENCODING 'UTF8' TEMPLATE template0", encoding)
+	return fmt.Errorf("the database has the encoding %s, which cannot hold every text; "+
+		"make it with ENCODING 'UTF8' TEMPLATE template0", encoding)
 }

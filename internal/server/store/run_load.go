@@ -141,7 +141,9 @@ func (r RunReader) changesBetween(ctx context.Context, guard, after, upTo int64)
 
 // CatchUp reads what a copy of a run with count requests lacks to be no older than a version, and the
 // requests numbered in also. It returns false if the changes since the copy's are no longer on record.
-func (r RunReader) CatchUp(ctx context.Context, copied Guard, version int64, count int, also []int, f func(RunRow) error) (bool, error) {
+func (r RunReader) CatchUp(
+	ctx context.Context, copied Guard, version int64, count int, also []int, f func(RunRow) error,
+) (bool, error) {
 	seqs, complete, err := r.changesBetween(ctx, copied.ID, copied.Version, version)
 	if err != nil || !complete {
 		return false, err

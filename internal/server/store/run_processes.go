@@ -38,7 +38,8 @@ func (s *Store) SeeProcesses(ctx context.Context, processes []AgentProcess) erro
 			(features, draining, unable, unable_told) = ( -- another server may have heard from it later
 				SELECT excluded.features, excluded.draining, excluded.unable, p.unable_told AND excluded.unable <> ''
 					WHERE excluded.seen_at >= p.seen_at
-				UNION ALL SELECT p.features, p.draining, p.unable, p.unable_told WHERE excluded.seen_at < p.seen_at)`, asJSON(processes))
+				UNION ALL SELECT p.features, p.draining, p.unable, p.unable_told WHERE excluded.seen_at < p.seen_at)`,
+		asJSON(processes))
 	return err
 }
 
@@ -72,14 +73,16 @@ func (s *Store) Processes(ctx context.Context) ([]BusyProcess, error) {
 	return collect(ctx, s.db, func(p *BusyProcess) []any {
 		return []any{&p.Key, &p.Agent, &p.Host, fromJSON{&p.Pools}, &p.SeenAt, &p.LeftAt, &p.Lost, &p.Draining, &p.Unable, &p.Running}
 	}, `SELECT key, agent, host, pools, seen_at, left_at, lost, draining, unable, coalesce(running, 0)
-		FROM agent_processes LEFT JOIN (SELECT process AS key, count(*) AS running FROM claimed GROUP BY process) busy USING (key) ORDER BY key`)
+		FROM agent_processes LEFT JOIN (SELECT process AS key, count(*) AS running FROM claimed GROUP BY process) busy USING (key)
+		ORDER BY key`)
 }
 
 // LoseProcess marks a process as lost, unless it has been heard from since. If that leaves its agent
 // with none, it raises agent_down: once, however many servers find out together.
 func (s *Store) LoseProcess(ctx context.Context, process AgentProcess, reason string) error {
 	return s.InTx(ctx, func(tx *Tx) error {
-		if _, err := tx.ExecContext(ctx, `SELECT FROM agent_processes WHERE agent = $1 ORDER BY key FOR UPDATE`, process.Agent); err != nil {
+		const lockAll = `SELECT FROM agent_processes WHERE agent = $1 ORDER BY key FOR UPDATE`
+		if _, err := tx.ExecContext(ctx, lockAll, process.Agent); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `
@@ -112,7 +115,8 @@ const heldAttempts = `SELECT root_id, id, attempt, state FROM signposted WHERE k
 // HeldAttempts lists the claims of a process, and the attempts that are in doubt on it. Those have ended.
 func (s *Store) HeldAttempts(ctx context.Context, process string) ([]HeldAttempt, error) {
 	return collect(ctx, s.db, heldFields, heldAttempts+`
-		UNION ALL SELECT root_id, id, attempt, state FROM signposted WHERE kind = 'queue' AND name = $2`, process, engine.DoubtQueue(process))
+		UNION ALL SELECT root_id, id, attempt, state FROM signposted WHERE kind = 'queue' AND name = $2`,
+		process, engine.DoubtQueue(process))
 }
 
 // HeldInSilence lists the claims of a process, or none if it has been heard from since.

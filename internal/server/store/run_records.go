@@ -57,8 +57,8 @@ func (n *RunRow) dataColumn() recordColumn {
 			return nil
 		}
 		*n.Record = engine.Record{
-			ID: n.ID, Parent: n.Parent, Path: n.Path, Seq: n.Seq, Attempt: n.Attempt, State: n.State, Queue: n.Queue, Process: n.Process,
-			Label: &engine.Label{}, Reason: reason.Unreadable.With(),
+			ID: n.ID, Parent: n.Parent, Path: n.Path, Seq: n.Seq, Attempt: n.Attempt, State: n.State,
+			Queue: n.Queue, Process: n.Process, Label: &engine.Label{}, Reason: reason.Unreadable.With(),
 		}
 		if !n.State.Ended() {
 			n.Phase = engine.PhaseNew

@@ -33,11 +33,12 @@ func (r RunReader) Waiters(ctx context.Context, queue string, count int, butRuns
 		var lastTurn int64
 		front, err = collect(ctx, r.q, func(w *Waiter) []any { return []any{&w.Run, &w.Request, &w.Priority, &lastTurn} },
 			`SELECT s.root_id, r.id, s.priority, s.first_id FROM signposts s, LATERAL (
-				SELECT id FROM requests WHERE root_id = s.root_id AND seq BETWEEN from_seq AND to_seq AND queue = name AND priority = s.priority
-				OFFSET 0) r
+				SELECT id FROM requests WHERE root_id = s.root_id AND seq BETWEEN from_seq AND to_seq
+					AND queue = name AND priority = s.priority OFFSET 0) r
 			WHERE kind = 'queue' AND name = $1 AND s.root_id <> ALL($3) ORDER BY s.priority DESC, s.first_id LIMIT $2`,
 			queue, limit, append(pq.Int64Array{}, butRuns...))
-		if more = len(front) == limit; more {
+		more = len(front) == limit
+		if more {
 			// An early signpost may lead to late arrivals too, whose turn comes after some that were not read.
 			edge := Waiter{Request: lastTurn, Priority: front[limit-1].Priority}
 			front = slices.DeleteFunc(front, func(w Waiter) bool { return InTurn(w, edge) > 0 })
@@ -59,7 +60,8 @@ func (r RunReader) Alarms(ctx context.Context, before engine.Instant, limit int)
 // It reads one index entry for each.
 func queuesBetween(from, before string) string {
 	next := func(condition string) string {
-		return `(SELECT name FROM signposts WHERE kind = 'queue' AND ` + condition + ` AND name < '` + before + `' ORDER BY name LIMIT 1)`
+		return `(SELECT name FROM signposts WHERE kind = 'queue' AND ` + condition + ` AND name < '` + before + `'
+			ORDER BY name LIMIT 1)`
 	}
 	return `(WITH RECURSIVE found (queue) AS (` + next(`name >= '`+from+`'`) + `
 		UNION ALL SELECT ` + next(`name > queue`) + ` FROM found WHERE queue IS NOT NULL)
@@ -74,7 +76,8 @@ const (
 
 // Queues lists the queues that are not empty, but for those that wait for needs: they may be very many.
 func (r RunReader) Queues(ctx context.Context) ([]string, error) {
-	return collect(ctx, r.q, single[string], queuesBetween("", need.QueuePrefix)+` UNION ALL `+queuesBetween(afterNeedQueues, afterQueues))
+	return collect(ctx, r.q, single[string],
+		queuesBetween("", need.QueuePrefix)+` UNION ALL `+queuesBetween(afterNeedQueues, afterQueues))
 }
 
 // NeedQueues lists the queues that wait for needs.

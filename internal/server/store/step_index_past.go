@@ -144,7 +144,8 @@ func (r RunReader) eachStoredRun(ctx context.Context, ids []int64, f func(*store
 // storedHeads reads runs without their requests. One that cannot be decoded is nil, and one that is deleted is absent.
 func (r RunReader) storedHeads(ctx context.Context, ids []int64) (map[int64]*storedRun, error) {
 	runs := make(map[int64]*storedRun, len(ids))
-	const heads = `SELECT id, ` + runCategory + `, (extract(epoch FROM created_at) * 1000000)::int8, header FROM runs h WHERE id = ANY($1)`
+	const heads = `SELECT id, ` + runCategory + `, (extract(epoch FROM created_at) * 1000000)::int8, header
+		FROM runs h WHERE id = ANY($1)`
 	return runs, eachRow(ctx, r.q, heads, []any{pq.Int64Array(ids)}, func(rows *sql.Rows) error {
 		var id int64
 		run := &storedRun{}

@@ -56,7 +56,10 @@ type restart struct {
 }
 
 func restartOf(r engine.Restart) restart {
-	return restart{r.Chain, r.Submitters, r.FirstDue, r.Forget, r.Only, r.NewValues, eachValue(r.Directives, directiveOf), r.Parts, nil}
+	return restart{
+		Chain: r.Chain, Submitters: r.Submitters, FirstDue: r.FirstDue, Forget: r.Forget, Only: r.Only, NewValues: r.NewValues,
+		Directives: eachValue(r.Directives, directiveOf), Parts: r.Parts,
+	}
 }
 
 func (s *restart) read(user string) *engine.Restart {
@@ -115,6 +118,8 @@ func Inputs(in *engine.Inputs) any {
 func ReadInputs(data []byte, in *engine.Inputs) error {
 	var s inputs
 	err := json.Unmarshal(data, &s)
-	*in = engine.Inputs{Values: s.Values.read(), Targets: s.Targets.items(), Input: s.Input.items(), Answers: eachValue(s.Answers, values.read)}
+	*in = engine.Inputs{
+		Values: s.Values.read(), Targets: s.Targets.items(), Input: s.Input.items(), Answers: eachValue(s.Answers, values.read),
+	}
 	return err
 }

@@ -16,7 +16,8 @@ func directiveOf(d engine.Directive) directive {
 
 func (s directive) read() engine.Directive {
 	return engine.Directive{
-		Hold: s.Hold.read(), Skip: s.Skip.read(), Release: s.Release, Values: s.Values.read(), Approvals: each(s.Approvals, approval.read),
+		Hold: s.Hold.read(), Skip: s.Skip.read(), Release: s.Release,
+		Values: s.Values.read(), Approvals: each(s.Approvals, approval.read),
 	}
 }
 
