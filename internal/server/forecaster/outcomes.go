@@ -7,6 +7,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/rules/need"
 	"github.com/tejun-scheduler/tejun/internal/rules/schedule"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
+	"github.com/tejun-scheduler/tejun/server/spec"
 )
 
 // outcomes tell one forecast of the executions that are not in the runs which it plays. Mostly there are none,
@@ -14,14 +15,14 @@ import (
 type outcomes struct {
 	store  *store.Store
 	estate *forecast.Estate
-	played []int64                    // the runs of the forecast's own date
-	none   map[string]map[string]bool // by date, the definitions that have no other execution
+	played []int64                      // the runs of the forecast's own date
+	none   map[string]map[spec.Ref]bool // by date, the definitions that have no other execution
 	read   map[need.Subject]store.Outcome
 	err    error // the first failure to read
 }
 
 func newOutcomes(db *store.Store, estate *forecast.Estate, date schedule.Date, runs []forecast.StoredRun) *outcomes {
-	o := &outcomes{store: db, estate: estate, none: map[string]map[string]bool{}, read: map[need.Subject]store.Outcome{}}
+	o := &outcomes{store: db, estate: estate, none: map[string]map[spec.Ref]bool{}, read: map[need.Subject]store.Outcome{}}
 	own := date.String()
 	for _, run := range runs {
 		if run.Header.BusinessDate == own {
@@ -36,7 +37,8 @@ func (o *outcomes) latest(ctx context.Context, subject need.Subject) (need.Execu
 	if o.err == nil && o.none[subject.BusinessDate] == nil {
 		o.err = o.readDate(ctx, subject.BusinessDate)
 	}
-	if _, isRead := o.read[subject]; o.err == nil && !isRead && !o.none[subject.BusinessDate][subject.Ref.String()] {
+	_, isRead := o.read[subject]
+	if o.err == nil && !isRead && !o.none[subject.BusinessDate][subject.Ref] {
 		o.err = o.readSubjects(ctx, []store.Subject{store.Subject(subject)})
 	}
 	outcome := o.read[subject]
@@ -45,17 +47,17 @@ func (o *outcomes) latest(ctx context.Context, subject need.Subject) (need.Execu
 
 // readDate finds the definitions that need no reading on a date, and reads together the other ones that needs name.
 func (o *outcomes) readDate(ctx context.Context, date string) error {
-	none, err := o.store.WithoutOtherOutcomes(ctx, date, selectorsOf(o.estate.Followed()), o.played)
+	none, err := o.store.WithoutOtherOutcomes(ctx, date, o.estate.Followed(), o.played)
 	if err != nil {
 		return err
 	}
-	o.none[date] = make(map[string]bool, len(none))
-	for _, name := range none {
-		o.none[date][name] = true
+	o.none[date] = make(map[spec.Ref]bool, len(none))
+	for _, ref := range none {
+		o.none[date][ref] = true
 	}
 	var subjects []store.Subject
 	for _, needed := range o.estate.Needs() {
-		if !o.none[date][needed.Ref.String()] {
+		if !o.none[date][needed.Ref] {
 			subjects = append(subjects, store.Subject{Ref: needed.Ref, Step: needed.Step, BusinessDate: date})
 		}
 	}

@@ -37,13 +37,17 @@ func (s *Store) RunsOfDate(ctx context.Context, date string, definitions []strin
 }
 
 // WithoutOtherOutcomes picks the definitions that are known to have had no execution for a date, outside some runs.
-func (s *Store) WithoutOtherOutcomes(ctx context.Context, date string, definitions []string, runs []int64) ([]string, error) {
-	return collect(ctx, s.db, single[string], `
-		SELECT name FROM unnest($2::text[]) name
+func (s *Store) WithoutOtherOutcomes(ctx context.Context, date string, definitions []spec.Ref, runs []int64) ([]spec.Ref, error) {
+	names := make(pq.StringArray, len(definitions))
+	for i, ref := range definitions {
+		names[i] = ref.String()
+	}
+	return collect(ctx, s.db, func(ref *spec.Ref) []any { return []any{&ref.Kind, &ref.Name} }, `
+		SELECT split_part(name, '/', 1), split_part(name, '/', 2) FROM (SELECT DISTINCT unnest($2::text[]) AS name) names
 		WHERE NOT EXISTS (SELECT FROM unindexed_dates WHERE business_date = $1)
 			AND NOT EXISTS (SELECT FROM date_outcomes WHERE business_date = $1 AND definition = name OFFSET 0)
 			AND NOT EXISTS (SELECT FROM step_index WHERE business_date = $1 AND definition = name AND tag IN ('', 'kept')
-				AND root_id <> ALL(coalesce($3::int8[], '{}')) OFFSET 0)`, date, pq.StringArray(definitions), pq.Int64Array(runs))
+				AND root_id <> ALL(coalesce($3::int8[], '{}')) OFFSET 0)`, date, names, pq.Int64Array(runs))
 }
 
 // A PastRun is one that has ended.

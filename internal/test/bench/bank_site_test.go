@@ -234,7 +234,7 @@ func (k *bank) storeYear() {
 	restarted := k.runModel("2024-10-30", "deposits-aml-extract")
 	year, err := k.Backfill(k.b.Context(), "deposits", wire.Backfill{From: k.date(-365), To: k.date(-1), DryRun: true})
 	k.check(err)
-	dates := append(year.BusinessDates, k.date(0))
+	dates := append(slices.Clone(year.BusinessDates), k.date(0))
 	tables, statements := slices.Sorted(maps.Keys(historyTables)), map[string]string{}
 	for _, table := range tables {
 		statements[table] = k.copyStatement(table)

@@ -85,6 +85,7 @@ func (k *bank) timeUses(b *testing.B) {
 			b.Fatalf("%s: %+v", script, got)
 		}
 	}
+	shell(b, "tejun day") // a server's first forecast reads the history
 	shell(b, `sed -i 's/accrue = "80m"/accrue = "235m"/' main.tf; terraform plan -out=plan; terraform show -json plan >plan.json
 		sed -i 's/accrue = "235m"/accrue = "80m"/' main.tf`)
 	browser := signIn(b, k.Site)
