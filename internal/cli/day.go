@@ -67,7 +67,7 @@ func (a *app) printDay(day wire.Day, all bool) error {
 		a.out.printf("No run is made or scheduled for this date.\n")
 		return nil
 	}
-	a.printRisks(day)
+	a.printRisks(day, zone)
 	var rows [][]cell
 	for i := range day.Runs {
 		for _, step := range day.Runs[i].Steps {
@@ -85,7 +85,7 @@ func (a *app) printDay(day wire.Day, all bool) error {
 }
 
 // printRisks leads with what needs someone.
-func (a *app) printRisks(day wire.Day) {
+func (a *app) printRisks(day wire.Day, zone *time.Location) {
 	var risks, nevers []string
 	deadlines := 0
 	for _, run := range day.Runs {
@@ -109,7 +109,7 @@ func (a *app) printRisks(day wire.Day) {
 			a.out.printf("\n%s\n", a.out.paint(red, heading))
 		}
 		for _, line := range lines[:min(len(lines), mostListed)] {
-			a.out.printf("  %s\n", wire.Visible(line))
+			a.out.printf("  %s\n", wire.Visible(timesIn(zone, line)))
 		}
 		if len(lines) > mostListed {
 			a.out.printf("  …and %d more, which --json lists\n", len(lines)-mostListed)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tejun-scheduler/tejun/server/console/wording"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -67,7 +68,7 @@ func remarks(r wire.Request) string {
 	if r.ExitCode != nil && *r.ExitCode != 0 && !strings.Contains(r.Reason, strconv.Itoa(*r.ExitCode)) {
 		parts = append(parts, fmt.Sprintf("exit code %d", *r.ExitCode))
 	}
-	for _, text := range []string{r.Reason, r.Message} {
+	for _, text := range []string{localTimes(r.Reason), r.Message} {
 		if text != "" {
 			parts = append(parts, text)
 		}
@@ -104,11 +105,20 @@ func length(d time.Duration) string {
 }
 
 // clock writes an instant in this machine's zone.
-func clock(t time.Time) string {
+func clock(t time.Time) string { return clockIn(time.Local, t) }
+
+func clockIn(zone *time.Location, t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.Local().Format("2006-01-02 15:04:05 MST")
+	return t.In(zone).Format("2006-01-02 15:04:05 MST")
+}
+
+// localTimes rewrites the instants in a reason, which the server gives in UTC, like the times that are printed beside it.
+func localTimes(reason string) string { return timesIn(time.Local, reason) }
+
+func timesIn(zone *time.Location, reason string) string {
+	return wording.Reader{Time: func(t time.Time) string { return clockIn(zone, t) }}.Text(reason)
 }
 
 // figure writes a number with its thousands set apart.

@@ -53,7 +53,7 @@ func firingRow(f wire.Firing) []cell {
 		run.text = strconv.FormatInt(f.RunID, 10)
 	}
 	row := cells(clock(f.ScheduledTime), f.BusinessDate, string(f.Source))
-	return append(row, cell{string(f.Outcome), outcomeTones[f.Outcome]}, run, cell{text: cmp.Or(f.Reason, f.Cause)})
+	return append(row, cell{string(f.Outcome), outcomeTones[f.Outcome]}, run, cell{text: cmp.Or(localTimes(f.Reason), f.Cause)})
 }
 
 var deliveryListing = listing[wire.Delivery]{

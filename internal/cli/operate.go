@@ -154,6 +154,13 @@ func (a *app) operate(ctx context.Context, c *client.Client, id int64, operation
 		return a.out.printJSON(request)
 	}
 	a.printState(request)
+	switch operation { // these two may leave the state and its reason as they were
+	case wire.ConfirmStopped:
+		a.out.printf("It is no longer in doubt. Check how much of its work was done before you run it again.\n")
+	case wire.Release:
+		a.out.printf("It is free of its not_before, not_after and needs.\n")
+	default:
+	}
 	if effect := request.Effect; effect != nil && len(effect.LoseInput) > 0 {
 		a.out.printf("It has no output, so these get no input from it: %s.\n", wire.Visible(some(effect.LoseInput)))
 	}

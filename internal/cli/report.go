@@ -79,11 +79,11 @@ func (a *app) printReport(r wire.Report) {
 	}
 	for _, d := range r.Deadlines {
 		row := cells(d.BusinessDate, d.Step, clock(d.Deadline), d.Result())
-		deadlines = append(deadlines, append(row, slackCell(d.Slack), cell{text: shorten(d.Reason)}))
+		deadlines = append(deadlines, append(row, slackCell(d.Slack), cell{text: shorten(localTimes(d.Reason))}))
 	}
 	for _, f := range r.Failures {
 		row := cells(f.BusinessDate, f.Step, fmt.Sprint(f.RunID))
-		failures = append(failures, append(row, stateCell(f.State), cell{text: shorten(f.Reason)}))
+		failures = append(failures, append(row, stateCell(f.State), cell{text: shorten(localTimes(f.Reason))}))
 	}
 	for _, o := range r.Operations {
 		operations = append(operations, cells(o.BusinessDate, o.Name, fmt.Sprint(o.RunID), o.By, o.Operation, shorten(o.Detail)))

@@ -133,5 +133,5 @@ func (a *app) previewRestart(ctx context.Context, c *client.Client, id int64, op
 }
 
 func describeFailure(f wire.PreviewFailure) string {
-	return fmt.Sprintf("%s would end %s: %s", cmp.Or(f.Path, "the run"), f.State, f.Reason)
+	return fmt.Sprintf("%s would end %s: %s", cmp.Or(f.Path, "the run"), f.State, localTimes(f.Reason))
 }

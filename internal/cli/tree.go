@@ -118,7 +118,7 @@ func heading(r wire.Request) string {
 		text += fmt.Sprintf(", a restart of %d", r.RestartOf)
 	}
 	by := r.SubmittedBy
-	if r.Trigger != "" {
+	if r.Trigger != "" && r.RestartOf == 0 { // a restart keeps the trigger, but a person made it
 		by = "the trigger " + r.Trigger
 	}
 	return fmt.Sprintf("%s, by %s at %s", text, by, clock(r.CreatedAt))

@@ -57,7 +57,7 @@ func (a *app) printState(r wire.Request) {
 		text += ", and a step has failed that will fail it"
 	}
 	if r.Reason != "" {
-		text += ": " + wire.Visible(r.Reason)
+		text += ": " + wire.Visible(localTimes(r.Reason))
 	}
 	a.out.printf("%s %s.\n", wire.Visible(subject(r)), strings.TrimSuffix(text, "."))
 }
@@ -145,6 +145,8 @@ func (a *app) printPreview(preview wire.Preview) {
 	a.out.printRows(rows)
 }
 
+var frozenCodes = []reason.Code{reason.Frozen, reason.FrozenByWindow, reason.FrozenByRestore}
+
 // nextSteps are the commands that an operator is likely to want now, each with its purpose.
 func nextSteps(explanation wire.Explanation) (rows [][]cell) {
 	offered := map[string]bool{}
@@ -160,11 +162,19 @@ func nextSteps(explanation wire.Explanation) (rows [][]cell) {
 		switch {
 		case r.ReasonCode != string(reason.PastNotAfter) || top.RestartedBy != 0:
 		case top.State.Ended():
-			offer("run it, though its time has passed", "restart %d --release %s", r.RootID, cmp.Or(r.Path, "''"))
+			offer("run it, though its time has passed; this also drops its needs", "restart %d --release %s", r.RootID, cmp.Or(r.Path, "''"))
 		default:
-			offer("before a retry, since its time has passed", "release %s", place)
+			offer("before a retry, since its time has passed; this also drops its needs", "release %s", place)
 		}
-		if !top.State.Ended() && r.State.Ended() && !r.InDoubt {
+		switch ranAlready := r.ReasonCode == string(reason.RanAlready); {
+		case ranAlready && !top.State.Ended(): // a retry would be refused in the same way
+			offer("go on without running it a second time", "skip %s", place)
+		case ranAlready && top.RestartedBy == 0:
+			if r.Path != "" {
+				offer("go on without running it a second time", "restart %d --skip %s", r.RootID, r.Path)
+			}
+			offer("run it a second time for this date", "restart %d --force", r.RootID)
+		case !top.State.Ended() && r.State.Ended() && !r.InDoubt:
 			offer("run it again, while the rest goes on", "retry %s", place)
 			offer("or go on without it", "skip %s", place)
 		}
@@ -182,6 +192,8 @@ func nextSteps(explanation wire.Explanation) (rows [][]cell) {
 			offer("is an agent up, with a free slot?", "agents")
 		case r.State == spec.Blocked && (r.ReasonCode == string(reason.WaitsForLock) || r.ReasonCode == string(reason.InTheWay)):
 			offer("who holds what", "locks")
+		case slices.Contains(frozenCodes, reason.Code(r.ReasonCode)):
+			offer("what is frozen, and until when", "freezes")
 		case r.State != spec.Succeeded && hasLog(r):
 			offer("the whole log", "logs %s", place)
 		}

@@ -77,6 +77,7 @@ func TestProgramOf(t *testing.T) {
 		`if [ $(date +%d) -le 7 ]; then /sbin/scrub --all; fi`:                     "scrub",
 		`perl -e 'sleep int(rand(600))' && sudo -u app renew`:                      "renew",
 		`for d in /srv/*; do du -s $d; done`:                                       "du",
+		`flock -n -w 10 /tmp/mutex /opt/purge`:                                     "purge",
 		`cd /`:                                                                     "cron",
 	} {
 		if got := programOf(command); got != want {

@@ -10,6 +10,7 @@ import (
 var (
 	// Parts that say nothing of the work: a substitution, a one-liner that pauses, the user to become, a quoted setting.
 	aside            = regexp.MustCompile(`\$\([^()]*\)|\bperl -e 'sleep[^']*'|\bsudo -u \S+|\b\w+=("[^"]*"|'[^']*')`)
+	lockFile         = regexp.MustCompile(`\bflock( +-\S+( +[\d.]+)?)* +/\S+`)
 	commandSeparator = regexp.MustCompile(`&&|[;|(){}]`)
 	// Commands that only prepare for the one that does the work.
 	preambles = strings.Fields(`cd test [ . source export set umask ulimit sleep command for fi done`)
@@ -25,6 +26,7 @@ var (
 
 // programOf finds the word that a person would call a command line by.
 func programOf(command string) string {
+	command = lockFile.ReplaceAllString(command, "flock")
 	for _, simple := range commandSeparator.Split(aside.ReplaceAllString(command, ""), -1) {
 		for word := range strings.FieldsSeq(simple) {
 			word = strings.Trim(word, `"'`)
