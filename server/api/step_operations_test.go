@@ -198,3 +198,17 @@ func TestARunInDoubtIsUnfinishedForItsTriggerUntilItsAgentIsConfirmed(t *testing
 	server.Call("POST /v1/agents/one/confirm-stopped", `{"reason":"the pod is gone"}`).Want(http.StatusOK, "confirmed stopped by admin")
 	becomes(t, server.Caller, second, spec.Ready)
 }
+
+func TestARunInDoubtIsNotRunAgainInAnyWay(t *testing.T) {
+	server, agent := startWithAgent(t, node.Config{})
+	other := submit(server.Caller, `{"job":"w"}`)
+	agent.failNext()
+	run := submit(server.Caller, `{"job":"w"}`)
+	agent.exchange(wire.Exchange{Results: []wire.Result{{AttemptID: agent.next().AttemptID, State: spec.Aborted, InDoubt: true}}})
+	for _, operation := range []string{"restart", "resubmit", "rerun"} {
+		operate(server.Caller, run, operation, "").Want(http.StatusConflict, "is in doubt", "then "+operation)
+	}
+	operate(server.Caller, other, "rerun", "").Want(http.StatusOK)
+	operate(server.Caller, run, "confirm-stopped", "").Want(http.StatusOK)
+	operate(server.Caller, run, "rerun", "").Want(http.StatusOK)
+}

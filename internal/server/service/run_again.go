@@ -24,6 +24,11 @@ func (s *Runs) admitAgain(
 	if err := checkAgain(old, operation, options); err != nil {
 		return nil, err
 	}
+	if operation != wire.Restart { // the engine refuses a restart
+		if err := s.requireNoDoubt(ctx, old.ID, operation); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.store.ReadInputs(ctx, old); err != nil {
 		return nil, err
 	}
@@ -78,6 +83,16 @@ func checkAgain(old *store.StoredRequest, operation wire.Operation, options wire
 			old.ID, old.State, old.RestartedBy)
 	}
 	return nil
+}
+
+// requireNoDoubt keeps a second copy of a task from starting beside one that may still be running.
+func (s *Runs) requireNoDoubt(ctx context.Context, run int64, operation wire.Operation) error {
+	doubted, err := s.store.InDoubtIn(ctx, run)
+	if err != nil || len(doubted) == 0 {
+		return err
+	}
+	return wire.Conflictf("request %d is in doubt: it may still be running. Wait for its agent, "+
+		"or make sure that it has stopped and use confirm-stopped; then %s", doubted[0].Request, operation)
 }
 
 func describeAgain(old int64, options wire.Options) string {

@@ -131,3 +131,9 @@ func (s *Store) InDoubtOn(ctx context.Context, agent string) ([]HeldAttempt, err
 	return collect(ctx, s.db, heldFields, `SELECT root_id, id, attempt, state FROM signposted
 		WHERE kind = 'queue' AND name >= $1 || '/' AND name < $1 || '0' ORDER BY id`, engine.DoubtQueue(agent))
 }
+
+// InDoubtIn lists the attempts of a run that are in doubt. It does not read the run, which may be large or unreadable.
+func (s *Store) InDoubtIn(ctx context.Context, run int64) ([]HeldAttempt, error) {
+	return collect(ctx, s.db, heldFields, `SELECT root_id, id, attempt, state FROM signposted
+		WHERE kind = 'queue' AND name >= $1 AND name < rtrim($1, '/') || '0' AND root_id = $2 ORDER BY id`, engine.DoubtQueue(""), run)
+}
