@@ -29,3 +29,18 @@ func TestDeadlinesAndStuckStepsAreFound(t *testing.T) {
 		t.Errorf("got %v", report.Counts)
 	}
 }
+
+func TestNeedsThatWaitForEachOtherAcrossDatesAreStuck(t *testing.T) {
+	const post = "{'name':'post','noop':{},'needs':[{'job':'accrue','business_date_offset':-1}]}"
+	report := reviewOf(t,
+		resource("job.accrue", "{'name':'accrue','noop':{}}",
+			"{'name':'accrue','noop':{},'needs':[{'job':'post','business_date_offset':1}]}"),
+		unchanged("job.post", post),
+		unchanged("trigger.deposits", "{'name':'deposits','job':'accrue','cron':'0 3 * * *','time_zone':'UTC'}"),
+		unchanged("trigger.ledger", "{'name':'ledger','job':'post','cron':'0 3 * * *','time_zone':'UTC'}"),
+	)
+	const want = "accrue waits for ever on 28 days, the first on Friday 1 January: it waits for work that waits for it"
+	if report.Counts[FoundStuck] != 1 || !strings.Contains(report.Markdown(), want) {
+		t.Errorf("%q is not in:\n%s", want, report.Markdown())
+	}
+}
