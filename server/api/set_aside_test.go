@@ -98,6 +98,51 @@ func trySettingAside(t *testing.T, p poison, operation wire.Operation) {
 	}
 }
 
+func TestCancellingARunThatIsSetAsideLeavesItsTaskInDoubt(t *testing.T) {
+	for name, p := range poisons {
+		if p.says == "refuses its changes" {
+			continue // it is set aside only when its task has reported
+		}
+		t.Run(name+"/reported", func(t *testing.T) { tryCancelWhileRunning(t, p, true) })
+		t.Run(name+"/confirmed", func(t *testing.T) { tryCancelWhileRunning(t, p, false) })
+	}
+}
+
+func tryCancelWhileRunning(t *testing.T, p poison, agentReports bool) {
+	first, agent := startWithAgent(t, node.Config{})
+	first.Define("job-sets/locked", `"mode":"serial","locks":[{"type":"global","name":"x"}],"steps":[{"id":"a","job":"w"}]`)
+	bad := submit(first.Caller, `{"job_set":"locked"}`)
+	running := agent.next()
+	first.Stop()
+	runSQL(t, first, p.of(bad, p.give))
+	second := nodetest.Start(t, first.Config)
+	second.Call(fmt.Sprintf("POST /v1/requests/%d/cancel", bad), "").Want(http.StatusOK, `"state":"ABORTED"`)
+	waiter := submit(second.Caller, `{"job_set":"locked"}`)
+	becomes(t, second.Caller, waiter, spec.Blocked)
+	second.Stop()
+
+	server := nodetest.Start(t, first.Config) // it has only what is stored to go by
+	agent = agent.through(server)
+	becomes(t, server.Caller, submit(server.Caller, `{"job_set":"locked"}`), spec.Blocked)
+	orders := agent.exchange(wire.Exchange{Check: true, Held: []wire.AttemptID{running.AttemptID}, Free: map[string]int{"default": 5}})
+	if step := request(server.Caller, running.Request); !step.InDoubt || len(orders.Start) > 0 || len(orders.Stop) != 1 {
+		t.Fatalf("while its task runs, the step is %+v, and the agent is told %+v", step, orders)
+	}
+	if agentReports {
+		agent.finish(0, running)
+	} else {
+		confirm := fmt.Sprintf("POST /v1/requests/%d/confirm-stopped", bad)
+		server.Call(confirm, `{"path":"a"}`).Want(http.StatusOK)
+	}
+	if next := agent.next(); next.Run != waiter || request(server.Caller, running.Request).InDoubt {
+		t.Fatalf("once its task has stopped, the agent is given %+v", next)
+	}
+	left := fmt.Sprintf(`SELECT kind FROM signposts WHERE root_id = %d UNION SELECT cause FROM runs_set_aside`, bad)
+	if left := askDatabase(t, server, left); left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
 func TestARunThatIsSetAsideStopsNoTimerQueueOrLock(t *testing.T) {
 	first, agent := startWithAgent(t, node.Config{})
 	first.Define("jobs/locked", `"noop":{},"locks":[{"type":"global","name":"x"}]`)

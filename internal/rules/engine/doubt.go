@@ -35,11 +35,15 @@ func (r *Run) noteDoubt(n *Node, process string, result *wire.Result) {
 	if !result.InDoubt || n.Verdict != spec.Aborted || n.unit.taskOptions.RetryAborted || n.Role == RoleSender {
 		return
 	}
-	queue := DoubtQueue(ProcessKey(n.Agent, ""))
+	n.setDoubt(n.doubtQueueAfter(process, result))
+}
+
+// doubtQueueAfter names the queue for an attempt whose result leaves it in doubt.
+func (n *Node) doubtQueueAfter(process string, result *wire.Result) string {
 	if result.Why.Has(reason.AgentLost) {
-		queue = DoubtQueue(process) // it may come back
+		return DoubtQueue(process) // it may come back
 	}
-	n.setDoubt(queue)
+	return DoubtQueue(ProcessKey(n.Agent, ""))
 }
 
 func (n *Node) setDoubt(queue string) {

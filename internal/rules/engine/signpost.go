@@ -76,6 +76,18 @@ func (r *Run) Signposts() (added, removed []Signpost) {
 	return added, removed
 }
 
+// AllSignposts returns those that the run needs, whatever has been stored.
+func (r *Run) AllSignposts() (all []Signpost) {
+	for span := range slices.Chunk(r.nodes, signpostSpan) {
+		var posts []Signpost
+		for _, n := range span {
+			posts = r.appendSignposts(posts, n, n.location())
+		}
+		all = append(all, posts...)
+	}
+	return all
+}
+
 // appendSignposts adds those that a request at a location needs, unless an earlier one of its span has added them.
 func (r *Run) appendSignposts(posts []Signpost, n *Node, at location) []Signpost {
 	from := n.Seq - n.Seq%signpostSpan

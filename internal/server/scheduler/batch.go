@@ -153,6 +153,9 @@ func (b *batch) gatherRequests(run *cachedRun) {
 		c.Changes = append(c.Changes, change)
 	}
 	c.ChangedRuns = append(c.ChangedRuns, run.Run)
+	if run.abandoned {
+		return
+	}
 	added, removed := run.Signposts()
 	c.AddedSignposts = append(c.AddedSignposts, added...)
 	c.RemovedSignposts = append(c.RemovedSignposts, removed...)

@@ -36,6 +36,7 @@ type cachedRun struct {
 	alarmSpent bool // the stored alarm has rung, so it must be rewritten even if nothing else changes
 
 	recovered bool // it was set aside until the present batch
+	abandoned bool // and that batch ends it, and writes all its signposts anew
 	continued bool // the present batch does a slice of it
 
 	// A failed batch has changed the requests in staleSeqs, which must be read again before the run is used.

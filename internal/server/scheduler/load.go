@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/server/store"
@@ -64,6 +65,9 @@ func (b *batch) readIntoCache(heads []store.RunHead) {
 		return
 	}
 	runs, err := b.read(b.ctx, b.session.Runs(), heads)
+	if _, blamed := errors.AsType[*runFault](err); blamed && len(heads) == 1 {
+		runs, err = b.readIfAbandoned(heads[0], err)
+	}
 	if b.failed(err) {
 		return
 	}

@@ -110,7 +110,7 @@ func (s *Scheduler) readWhole(ctx context.Context, reader store.RunReader, head 
 func (s *Scheduler) readRemains(ctx context.Context, reader store.RunReader, head store.RunHead) (*cachedRun, error) {
 	run := engine.NewRun(head.Header, nil, &revision{s: s}, nil)
 	err := reader.Records(ctx, []int64{head.ID}, func(n store.RunRow) error {
-		if n.State.Ended() {
+		if n.State.Ended() && n.Parent != 0 && n.Queue == "" && n.Claim() == nil {
 			n.Abridge() // it is not written again
 		}
 		n.Seq = run.Len()

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
+	"github.com/tejun-scheduler/tejun/internal/rules/lock"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
 	"github.com/tejun-scheduler/tejun/server/reason"
 	"github.com/tejun-scheduler/tejun/server/wire"
@@ -77,7 +78,7 @@ func setAside(fault *runFault) *command {
 			return nil // another server was first
 		}
 		aside.changed = true
-		b.dropClaims(fault.run, false)
+		b.dropClaims(fault.run, func(claim lock.Claim) bool { return !claim.Held })
 		b.commit.With = append(b.commit.With, func(tx *store.Tx) error { return tx.SetAside(b.ctx, fault.run, fault.cause) })
 		return nil
 	}}
@@ -109,13 +110,18 @@ func (b *batch) lockAside(id int64) *asideRun {
 	return b.noteAside(heads[0])
 }
 
-// dropClaims takes a run's waits out of the lock table, and perhaps what it holds too.
-func (b *batch) dropClaims(run int64, held bool) {
+// claimsOf lists a run's claims in the lock table.
+func (b *batch) claimsOf(run int64) []lock.Claim {
 	if !b.useLockTable() {
-		return
+		return nil
 	}
-	for _, claim := range b.locks.table.Claims() {
-		if claim.Run == run && (held || !claim.Held) {
+	return slices.DeleteFunc(b.locks.table.Claims(), func(claim lock.Claim) bool { return claim.Run != run })
+}
+
+// dropClaims takes some of a run's claims out of the lock table.
+func (b *batch) dropClaims(run int64, unwanted func(lock.Claim) bool) {
+	for _, claim := range b.claimsOf(run) {
+		if unwanted(claim) {
 			b.locks.table.Remove(claim.Request)
 			b.changedClaims = append(b.changedClaims, claim.Request)
 		}
@@ -200,15 +206,45 @@ func (b *batch) abandon(aside *asideRun, by *reason.Reason) *engine.Run {
 	if b.failed(err) {
 		return nil
 	}
-	reported := map[int64]*reason.Reason{}
+	reported := map[int64]*wire.Result{}
 	for _, kept := range results {
-		if n := run.Node(kept.Request); n != nil && n.Process == kept.Process && n.Attempt == kept.Attempt {
-			reported[n.ID] = reason.ReportedAside.With(kept.State)
+		n := run.Node(kept.Request)
+		if n != nil && n.Process == kept.Process && n.Attempt == kept.Attempt {
+			reported[n.ID] = kept.Result
 			b.keepLog(kept.Process, kept.Result)
 		}
 	}
-	run.Abandon(reason.EndedAside.With(aside.SetAside.With(), by), reported)
-	b.dropClaims(aside.ID, true)
-	b.commit.With = append(b.commit.With, func(tx *store.Tx) error { return tx.ClearAbandoned(b.ctx, aside.ID) })
+	held := slices.DeleteFunc(b.claimsOf(aside.ID), func(claim lock.Claim) bool { return !claim.Held })
+	run.Abandon(reason.EndedAside.With(aside.SetAside.With(), by), reported, held)
+	for _, kept := range results {
+		if reported[kept.Request] != kept.Result && run.Report(kept.Process, kept.Result) { // it ends an earlier doubt
+			b.keepLog(kept.Process, kept.Result)
+		}
+	}
+	b.dropClaims(aside.ID, func(claim lock.Claim) bool {
+		n := run.Node(claim.Request)
+		return n == nil || n.Claim() == nil
+	})
+	run.abandoned = true
+	b.commit.With = append(b.commit.With, func(tx *store.Tx) error { return tx.ClearAbandoned(b.ctx, aside.ID, run.AllSignposts()) })
 	return run.Run
+}
+
+// readIfAbandoned is for a run that cannot be read whole. After abandon, all that it can still be told is that a step
+// in doubt has stopped, and its remains do for that. Otherwise this returns the failure, and the run is set aside.
+func (b *batch) readIfAbandoned(head store.RunHead, failure error) (map[int64]*cachedRun, error) {
+	var abandoned bool
+	err := b.session.Runs().Part(b.ctx, head.ID, []int64{head.ID}, func(root store.RunRow) error {
+		abandoned = root.Reason.Has(reason.EndedAside)
+		return nil
+	})
+	if err != nil || !abandoned {
+		return nil, failure
+	}
+	run, err := b.readRemains(b.ctx, b.session.Runs(), head)
+	if err != nil {
+		return nil, err
+	}
+	run.recovered = true
+	return map[int64]*cachedRun{head.ID: run}, nil
 }

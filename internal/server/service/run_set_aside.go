@@ -9,8 +9,8 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// recoverRun cancels or resumes a run that is set aside. Its submitter needs operate too: a cancel frees
-// its locks without waiting for its tasks to stop.
+// recoverRun cancels or resumes a run that is set aside. Its submitter needs operate too: a cancel ends
+// it at once, with no regard to its flow.
 func (s *Runs) recoverRun(
 	ctx context.Context, caller access.Caller, request *store.StoredRequest, operation wire.Operation, why string,
 ) (wire.Request, error) {

@@ -40,12 +40,19 @@ func (t *Tx) BringBack(ctx context.Context, run int64, removed []engine.Signpost
 	return err
 }
 
-// ClearAbandoned removes what is left of a run that was set aside and has been ended.
-func (t *Tx) ClearAbandoned(ctx context.Context, run int64) error {
+// ClearAbandoned removes what is left of a run that was set aside and has been ended. Its stored signposts may not
+// match its records, so they are replaced with those that it still needs, for its steps in doubt and their locks.
+func (t *Tx) ClearAbandoned(ctx context.Context, run int64, needed []engine.Signpost) error {
 	_, err := t.ExecContext(ctx, `
 		WITH unposted AS (DELETE FROM signposts WHERE root_id = $1), unmarked AS (DELETE FROM runs_set_aside WHERE id = $1)
 		DELETE FROM results_set_aside WHERE root_id = $1`, run)
-	return err
+	if err != nil {
+		return err
+	}
+	return execRows(ctx, t, `
+		INSERT INTO signposts (root_id, first_id, from_seq, to_seq, priority, kind, name)
+		SELECT * FROM json_to_recordset($1)
+			AS post ("Run" int8, "First" int8, "From" int4, "To" int4, "Priority" int2, "Kind" text, "Name" text)`, needed)
 }
 
 // CountSetAside counts the runs that are set aside.

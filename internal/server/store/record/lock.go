@@ -11,6 +11,7 @@ type lockClaim struct {
 	Held    bool       `json:"held,omitempty"`
 	Paused  bool       `json:"paused,omitempty"`
 	NoWait  bool       `json:"no_wait,omitempty"`
+	Unknown bool       `json:"unknown,omitempty"`
 }
 
 type lockName struct {
@@ -25,7 +26,7 @@ func lockClaimOf(c *lock.Claim) *lockClaim {
 		return nil
 	}
 	locks := each(c.Locks, func(l lock.Lock) lockName { return lockName(l) })
-	return &lockClaim{c.Request, c.Run, locks, c.Above, c.Arrival, c.Held, c.Paused, c.NoWait}
+	return &lockClaim{c.Request, c.Run, locks, c.Above, c.Arrival, c.Held, c.Paused, c.NoWait, c.Unknown}
 }
 
 func (s *lockClaim) read() *lock.Claim {
@@ -34,6 +35,6 @@ func (s *lockClaim) read() *lock.Claim {
 	}
 	return &lock.Claim{
 		Request: s.Request, Run: s.Run, Locks: each(s.Locks, func(l lockName) lock.Lock { return lock.Lock(l) }),
-		Above: s.Above, Arrival: s.Arrival, Held: s.Held, Paused: s.Paused, NoWait: s.NoWait,
+		Above: s.Above, Arrival: s.Arrival, Held: s.Held, Paused: s.Paused, NoWait: s.NoWait, Unknown: s.Unknown,
 	}
 }
