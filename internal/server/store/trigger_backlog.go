@@ -100,6 +100,9 @@ func (s *Store) Backlogs(ctx context.Context, states []TriggerState) (map[string
 	if err == nil {
 		err = s.readEarlierNeeds(ctx, backlogs)
 	}
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = s.readNeededFirings(ctx, names[i], backlogs[names[i]])
+	}
 	if err != nil || len(holding) == 0 {
 		return backlogs, err
 	}

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 
 	"github.com/lib/pq"
 
@@ -37,4 +39,27 @@ func (s *Store) readEarlierNeeds(ctx context.Context, backlogs map[string]*Backl
 		}
 		return err
 	})
+}
+
+// readNeededFirings adds to a backlog the queued firings of the dates that its active runs need, however far back
+// in their lines they are. They go first, or each would wait for the other for ever.
+func (s *Store) readNeededFirings(ctx context.Context, trigger string, backlog *Backlog) error {
+	var latest string
+	for _, run := range backlog.Active {
+		for _, needed := range run.EarlierNeeds {
+			latest = max(latest, needed.BusinessDate)
+		}
+	}
+	if latest == "" || len(backlog.Waiting) < QueuedLimit {
+		return nil
+	}
+	needed, err := collect(ctx, s.db, func(w *WaitingFiring) []any { return append(w.fields(), &w.State, &w.Gated) }, `
+		SELECT `+firingColumns+`, r.state, r.gated
+		FROM firings f, LATERAL (SELECT state, gated FROM runs WHERE id = f.run_id LIMIT 1) r
+		WHERE f.trigger = $1 AND f.outcome = 'queued' AND f.source <> 'again' AND f.business_date <= $2
+		ORDER BY f.id LIMIT $3`, trigger, latest, QueuedLimit)
+	all := slices.Concat(backlog.Waiting, needed)
+	slices.SortStableFunc(all, func(a, b WaitingFiring) int { return cmp.Compare(a.ID, b.ID) })
+	backlog.Waiting = slices.CompactFunc(all, func(a, b WaitingFiring) bool { return a.ID == b.ID })
+	return err
 }
