@@ -133,3 +133,10 @@ func (s *Store) DescribeRuns(ctx context.Context, ids []int64) (map[int64]Outcom
 	}
 	return described, err
 }
+
+// UnfinishedOfOthers lists the unfinished runs of some business dates, but for those of one definition.
+func (s *Store) UnfinishedOfOthers(ctx context.Context, definition spec.Ref, dates []string) ([]int64, error) {
+	return collect(ctx, s.db, single[int64],
+		`SELECT id FROM runs WHERE state = ANY($1) AND `+dateText+` = ANY($2) AND definition <> $3 ORDER BY id`,
+		stateArray(spec.UnfinishedStates), pq.StringArray(dates), definition.String())
+}

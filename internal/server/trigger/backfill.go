@@ -2,6 +2,7 @@ package trigger
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/schedule"
@@ -137,6 +138,10 @@ func (d *Dispatcher) readOutcomes(ctx context.Context, h *history, entry *catalo
 			dates = append(dates, date)
 		}
 	}
+	// These come first, so that a run which reaches the job meanwhile is among the outcomes.
+	if err := d.readRunsUnderWay(ctx, h, dates); err != nil {
+		return err
+	}
 	runs := h.trigger.Ref()
 	outcomes, err := d.Store.Runs().AllOutcomes(ctx, runs, dates...)
 	if err != nil {
@@ -152,6 +157,32 @@ func (d *Dispatcher) readOutcomes(ctx context.Context, h *history, entry *catalo
 		h.gapUntil = gap
 	}
 	return err
+}
+
+// readRunsUnderWay finds, for each date, an unfinished run that may yet come to what the trigger runs.
+func (d *Dispatcher) readRunsUnderWay(ctx context.Context, h *history, dates []string) error {
+	const runsPerRead = 100
+	unfinished, err := d.Store.UnfinishedOfOthers(ctx, h.trigger.Ref(), dates)
+	if err != nil {
+		return err
+	}
+	h.underWay = map[string]store.OutcomeRun{}
+	for ids := range slices.Chunk(unfinished, runsPerRead) {
+		runs, err := d.Scheduler.ReadToPlay(ctx, ids)
+		if err != nil {
+			return err
+		}
+		described, err := d.Store.DescribeRuns(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if run := runs[id]; run != nil && run.MayStillRun(h.trigger.Ref()) {
+				h.underWay[run.Header.BusinessDate] = described[id]
+			}
+		}
+	}
+	return nil
 }
 
 func (d *Dispatcher) offerBackfill(ctx context.Context, tx *store.Tx, name string, fires []schedule.Fire, call BackfillCall) error {

@@ -63,9 +63,10 @@ type history struct {
 	trigger   *spec.Trigger
 	retimedAt time.Time
 	fired     store.FiredRuns
-	outcomes  map[string][]store.Outcome // by date, for the dates that have one time
-	times     map[string]*firedTimes     // by date, for the others
-	gapUntil  time.Time                  // up to which an earlier version may have deleted runs of its definition
+	outcomes  map[string][]store.Outcome  // by date, for the dates that have one time
+	underWay  map[string]store.OutcomeRun // likewise: an unfinished run that may yet come to the work
+	times     map[string]*firedTimes      // by date, for the others
+	gapUntil  time.Time                   // up to which an earlier version may have deleted runs of its definition
 	mayRead   func(store.OutcomeRun) bool
 }
 
@@ -87,6 +88,8 @@ func (h *history) judge(fire schedule.Fire, onlyTime bool) *wire.LeftOut {
 	return left
 }
 
+const mayStillRunIt = " is unfinished, and may still run it"
+
 func (h *history) judgeDate(_ schedule.Fire, date store.TriggerDate) *wire.LeftOut {
 	var latest *store.Outcome
 	unknown := false
@@ -97,11 +100,16 @@ func (h *history) judgeDate(_ schedule.Fire, date store.TriggerDate) *wire.LeftO
 			latest = &outcome
 		}
 	}
+	underWay, isUnderWay := h.underWay[date.BusinessDate]
 	switch own := h.fired.Own(date); {
 	case latest != nil:
 		return h.found(*latest)
 	case len(own) > 0: // it is still pending, or ran what the trigger named then
 		return &wire.LeftOut{RunID: own[0].Run, Reason: "it has " + ownRun(own[0])}
+	case isUnderWay && h.mayRead(underWay):
+		return &wire.LeftOut{Unknown: true, RunID: underWay.ID, Reason: fmt.Sprint("run ", underWay.ID, mayStillRunIt)}
+	case isUnderWay:
+		return &wire.LeftOut{Unknown: true, Reason: "another run" + mayStillRunIt}
 	case unknown:
 		return &wire.LeftOut{Unknown: true, Reason: "its history cannot be read, or is still being indexed after an upgrade"}
 	}

@@ -86,6 +86,29 @@ func TestABackfillAsksWhetherADatesWorkWasDone(t *testing.T) {
 	s.want("beside a trigger with other values", s.backfill("osaka", 9, 9, false), "[9] 0 done, 0 unknown")
 }
 
+func TestABackfillLeavesOutADateWhoseJobAnUnfinishedRunMayStillReach(t *testing.T) {
+	t.Parallel()
+	s := newTriggerSite(t, testbed.Layout{})
+	s.at("daily", "ok", "0 4 * * *", "")
+	s.put("jobs/other", `"noop": {}`)
+	s.put("job-sets/close", `"mode": "serial", "steps": [{"id": "first", "job": "other"}, {"id": "post", "job": "ok"}]`)
+	ahead := s.Start(`{"job_set": "close", "business_date": "2024-03-01", "hold": true}`)
+	s.Start(`{"job": "other", "business_date": "2024-03-02", "hold": true}`)
+	s.want("before its turn", s.backfill("daily", 1, 2, false), "[2] 0 done, 1 unknown")
+
+	args := []string{"backfill", "daily", "--from", "2024-03-01", "--to", "2024-03-01"}
+	if out := s.CLI(args...); !strings.Contains(out.Stdout, fmt.Sprintf("run %d is unfinished, and may still run it", ahead)) {
+		t.Errorf("it says %+v", out)
+	}
+	s.grant("clerk", `"read", "execute"`, `"triggers/daily"`)
+	if out := s.As("clerk").CLI(args...); !strings.Contains(out.Stdout, "another run is unfinished") {
+		t.Errorf("to one who may not read the run it says %+v", out)
+	}
+	_, err := s.Operate(t.Context(), ahead, wire.Cancel, wire.Options{})
+	s.must(err)
+	s.want("once that is cancelled", s.backfill("daily", 1, 1, false), "[1] 0 done, 0 unknown")
+}
+
 func TestATriggerThatFiresMoreOftenIsBackfilledByItsTimes(t *testing.T) {
 	t.Parallel()
 	s := newTriggerSite(t, testbed.Layout{})
@@ -227,5 +250,22 @@ func TestARunThatNeedsAnEarlierDateLetsThatDateGoFirst(t *testing.T) {
 	_, err = s.Backfill(t.Context(), "daily", wire.Backfill{From: "2024-03-04", Release: []string{"pots"}})
 	if client.Status(err) != http.StatusUnprocessableEntity || !strings.Contains(err.Error(), "release[0]") {
 		t.Errorf("a release of no step: %v", err)
+	}
+}
+
+func TestAnEarlierDateThatIsNeededGoesFirstFromTheBackOfALongQueue(t *testing.T) {
+	t.Parallel()
+	s := newTriggerSite(t, testbed.Layout{})
+	s.put("job-sets/ledger", `"mode": "serial", "steps": [
+		{"id": "post", "job": "ok", "needs": [{"job_set": "ledger", "business_date_offset": -1}]}]`)
+	s.put("triggers/daily", `"job_set": "ledger", "cron": "0 4 * * *", "time_zone": "UTC"`)
+	_, err := s.Backfill(t.Context(), "daily", wire.Backfill{From: "2024-03-01", To: "2024-03-31"})
+	s.must(err)
+	march := s.firings("daily", 31)
+	s.Reach(march[0].RunID, "post", spec.Blocked)
+	_, err = s.Backfill(t.Context(), "daily", wire.Backfill{From: "2024-02-29", To: "2024-02-29", Release: []string{"post"}})
+	s.must(err)
+	if last := s.Ended(march[30].RunID); last.State != spec.Succeeded {
+		t.Errorf("the last day is %+v", last)
 	}
 }
