@@ -132,6 +132,7 @@ func tryCancelWhileRunning(t *testing.T, p poison, agentReports bool) {
 		agent.finish(0, running)
 	} else {
 		confirm := fmt.Sprintf("POST /v1/requests/%d/confirm-stopped", bad)
+		server.Call(confirm, `{"path":"nowhere"}`).Want(http.StatusNotFound)
 		server.Call(confirm, `{"path":"a"}`).Want(http.StatusOK)
 	}
 	if next := agent.next(); next.Run != waiter || request(server.Caller, running.Request).InDoubt {
