@@ -37,7 +37,7 @@ func (r *Run) locate(path string) (*Node, error) {
 }
 
 func (n *Node) kidByKey(key string) *Node {
-	path := childPath(n.Path, key)
+	path := JoinPath(n.Path, key)
 	for _, kid := range slices.Backward(n.kids) {
 		if kid.Path == path {
 			return kid

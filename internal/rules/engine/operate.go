@@ -36,7 +36,7 @@ func (r *Run) Target(call Call) (*Node, error) {
 	} else if call.Path == "" {
 		return n, nil
 	}
-	return r.locate(strings.Trim(childPath(n.Path, call.Path), "/"))
+	return r.locate(strings.Trim(JoinPath(n.Path, call.Path), "/"))
 }
 
 // Operate applies an operation that makes no new run. If it returns an error, nothing has changed.

@@ -167,12 +167,12 @@ func (n *Node) inputTakers() (paths []string) {
 			}
 			for _, slot := range next {
 				if slot >= 0 {
-					paths = append(paths, childPath(n.parent.Path, u.body.steps[slot].id))
+					paths = append(paths, JoinPath(n.parent.Path, u.body.steps[slot].id))
 				}
 			}
 		}
 		if len(paths) == 0 && n.parent.unit.post != nil && n.Role != RolePost {
-			paths = append(paths, childPath(n.parent.Path, postID))
+			paths = append(paths, JoinPath(n.parent.Path, postID))
 		}
 		if len(paths) > 0 {
 			break
@@ -187,7 +187,7 @@ func (r *Run) MeetsBySkip(n *Node, wanted need.Need) bool {
 		return false
 	}
 	for above := n.parent; above != nil && wanted.Step != ""; above = above.parent {
-		if above.Definition() == wanted.Ref && strings.HasPrefix(childPath(above.Path, wanted.Step)+"/", n.Path+"/") {
+		if above.Definition() == wanted.Ref && strings.HasPrefix(JoinPath(above.Path, wanted.Step)+"/", n.Path+"/") {
 			return true
 		}
 	}

@@ -25,7 +25,7 @@ func (p place) approves() bool { return p.unit.approves || len(p.past.approvals(
 func (p place) trail(plan *Plan, path string) ([]place, error) {
 	trail := []place{p}
 	for key := range strings.SplitSeq(path, "/") {
-		next := place{path: childPath(p.path, key), key: key, unit: p.unit.child(key)}
+		next := place{path: JoinPath(p.path, key), key: key, unit: p.unit.child(key)}
 		if p.past != nil {
 			next.past = p.past.kid(key)
 		}
@@ -66,7 +66,7 @@ func (p place) paths(found []string) []string {
 	}
 	for _, step := range p.unit.body.steps {
 		if len(found) < hintsCompared {
-			kid := place{path: childPath(p.path, step.id), unit: step}
+			kid := place{path: JoinPath(p.path, step.id), unit: step}
 			found = kid.paths(append(found, kid.path))
 		}
 	}

@@ -144,7 +144,7 @@ func (p *previewer) list(n *Node) {
 			p.Approvals = append(p.Approvals, n.Path)
 		}
 		if len(n.unit.taskOptions.Subrequests) > 0 {
-			addPath(&p.Maybe, &p.MaybeCount, childPath(n.Path, anyItem))
+			addPath(&p.Maybe, &p.MaybeCount, JoinPath(n.Path, anyItem))
 		}
 	}
 	if !n.marked(MarkKept) {
@@ -159,7 +159,7 @@ func (p *previewer) listMaybe(n *Node) {
 	if n.unit.task != nil {
 		addPath(&p.Maybe, &p.MaybeCount, n.Path)
 	} else if n.unit.perTarget != nil && len(n.detail().Targets) == 0 {
-		addPath(&p.Maybe, &p.MaybeCount, childPath(n.Path, anyItem))
+		addPath(&p.Maybe, &p.MaybeCount, JoinPath(n.Path, anyItem))
 	}
 	for kid := range p.run.foreseeKids(n) {
 		if p.MaybeCount > spec.MaxListItems {

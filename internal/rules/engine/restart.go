@@ -130,7 +130,7 @@ func (p *restartPlanner) from(trail []place) error {
 	repeats := p.forget(trail[len(trail)-1])
 	for i, at := range trail[:len(trail)-1] {
 		for _, key := range at.following(trail[i+1].key) {
-			repeats = p.forget(place{path: childPath(at.path, key), past: at.past.kid(key)}) || repeats
+			repeats = p.forget(place{path: JoinPath(at.path, key), past: at.past.kid(key)}) || repeats
 		}
 	}
 	if repeats {
@@ -151,7 +151,7 @@ func (p *restartPlanner) only(trail []place) error {
 	for i, at := range trail[:len(trail)-1] {
 		for _, key := range at.following(trail[i+1].key) {
 			if u := at.unit.child(key); u != nil && u.answers {
-				p.Forget = append(p.Forget, childPath(at.path, key))
+				p.Forget = append(p.Forget, JoinPath(at.path, key))
 			}
 		}
 	}

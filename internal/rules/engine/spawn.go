@@ -37,7 +37,7 @@ func (r *Run) spawnStep(parent *Node, slot int, adjust func(*Node)) *Node {
 
 func (r *Run) newChild(parent *Node, role Role, slot int, key string) *Node {
 	n := &Node{parent: parent, Record: Record{
-		Parent: parent.ID, Path: childPath(parent.Path, key), Slot: slot, Role: role,
+		Parent: parent.ID, Path: JoinPath(parent.Path, key), Slot: slot, Role: role,
 		Phase: PhaseNew, State: spec.Ready, Input: parent.Input, Created: r.now,
 	}}
 	n.unit = r.unitOf(n)
@@ -50,11 +50,12 @@ func (r *Run) newChild(parent *Node, role Role, slot int, key string) *Node {
 	return n
 }
 
-func childPath(parent, key string) string {
-	if parent == "" {
-		return key
+// JoinPath puts one path below another. Either may be empty, as a root's is.
+func JoinPath(above, below string) string {
+	if above == "" || below == "" {
+		return above + below
 	}
-	return parent + "/" + key
+	return above + "/" + below
 }
 
 // add numbers a new request and puts it in the tree.

@@ -56,7 +56,7 @@ func (r *Run) skeleton(root *Record, made []outline.Node) *Node {
 		}
 		n := &Node{parent: parent, Record: Record{ID: m.ID, Parent: m.ParentID, Path: m.Path, Seq: len(r.nodes), State: m.State}}
 		n.unit = parent.unit.child(n.key())
-		if n.unit == nil || m.Path != childPath(parent.Path, n.key()) {
+		if n.unit == nil || m.Path != JoinPath(parent.Path, n.key()) {
 			continue // a subrequest, the sending end of a transfer, or an approval that is asked anew
 		}
 		n.Label = &n.unit.Label

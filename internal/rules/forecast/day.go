@@ -80,7 +80,7 @@ func (f *Forecast) show(t *Step, reader Reader) wire.DayStep {
 		Guessed: !n.IsForeseen() && !t.hasEnded() && !t.Skipped && (t.guessed || t.note(n).guessed),
 	}
 	for _, needed := range t.DeclaredNeeds(n) {
-		shown.Needs = append(shown.Needs, joinPath(needed.Ref().Name, needed.Step))
+		shown.Needs = append(shown.Needs, engine.JoinPath(needed.Ref().Name, needed.Step))
 	}
 	if real := t.real(); real != nil {
 		shown.RequestID, shown.State = real.ID, real.State

@@ -200,13 +200,13 @@ func (s *simulation) latest(subject need.Subject) (need.Execution, bool) {
 // stepOf narrows the execution of a job set to one of its steps.
 func (r *run) stepOf(set need.Execution, path string) need.Execution {
 	latestAt := func(path string) need.Step {
-		if n := r.at(joinPath(set.Path, path)); n != nil {
+		if n := r.at(engine.JoinPath(set.Path, path)); n != nil {
 			return need.Step{Request: n.ID, Parent: n.Parent, State: n.State}
 		}
 		return need.Step{}
 	}
 	step := set
-	step.Path = joinPath(set.Path, path)
+	step.Path = engine.JoinPath(set.Path, path)
 	switch answers, reached := need.Reach(need.Step{Request: set.Request, State: set.State}, path, latestAt); {
 	case !reached:
 		step.Request, step.State = 0, ""

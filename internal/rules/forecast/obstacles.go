@@ -64,7 +64,7 @@ func (f *Forecast) findObstacle(t step) *Obstacle {
 func (f *Forecast) obstacleOfRun(r *run) *Obstacle { return f.obstacle(step{r, r.Root()}) }
 
 func (f *Forecast) needObstacle(t step, needed need.Need) *Obstacle {
-	name := joinPath(needed.Name, needed.Step)
+	name := engine.JoinPath(needed.Name, needed.Step)
 	latest, _ := f.followed(needed.Subject)
 	r := f.byID[latest.Run]
 	if latest.Run == 0 {

@@ -119,7 +119,7 @@ func Growth(durations wire.Durations, until string) (growing []wire.ReportGrowth
 		slices.Sort(older)
 		if before, lately := median(older), median(newer); lately-before > max(before/5, time.Second) {
 			growing = append(growing, wire.ReportGrowth{
-				Step: joinPath(durations.Ref().Name, past.Path), Job: past.Job,
+				Step: engine.JoinPath(durations.Ref().Name, past.Path), Job: past.Job,
 				Before: int64(before.Round(time.Second).Seconds()), Lately: int64(lately.Round(time.Second).Seconds()),
 			})
 		}

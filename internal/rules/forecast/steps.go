@@ -31,7 +31,7 @@ type Step struct {
 }
 
 // Name is the step's in a message: ledger/post.
-func (t step) Name() string { return joinPath(t.Header.Runnable.Ref().Name, t.node.Path) }
+func (t step) Name() string { return engine.JoinPath(t.Header.Runnable.Ref().Name, t.node.Path) }
 
 // Path is the step's in its run.
 func (t step) Path() string { return t.node.Path }

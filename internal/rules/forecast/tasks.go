@@ -148,7 +148,7 @@ func (s *simulation) named(t step, names []string) (found bool) {
 func namesOf(n *engine.Node) (names []string) {
 	for at := n; at != nil; at = at.Above() {
 		if !at.IsPartOfJob() {
-			names = append(names, joinPath(at.Definition().Name, pathFrom(at, n)))
+			names = append(names, engine.JoinPath(at.Definition().Name, pathFrom(at, n)))
 		}
 	}
 	return names
@@ -156,10 +156,3 @@ func namesOf(n *engine.Node) (names []string) {
 
 // pathFrom is a request's path from one at or above it.
 func pathFrom(above, n *engine.Node) string { return strings.TrimPrefix(n.Path[len(above.Path):], "/") }
-
-func joinPath(above, below string) string {
-	if above == "" || below == "" {
-		return above + below
-	}
-	return above + "/" + below
-}

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"strings"
-
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/rules/need"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -141,9 +139,7 @@ func (s stepEnds) outcomeAt(set Outcome, path string) Outcome {
 		at = s[answers]
 	}
 	step := set
-	step.SetState, step.Path = set.State, joinPath(set.Path, path)
+	step.SetState, step.Path = set.State, engine.JoinPath(set.Path, path)
 	step.Request, step.State, step.Started, step.Ended = at.Request, at.State, at.Started, at.Ended
 	return step
 }
-
-func joinPath(above, below string) string { return strings.TrimPrefix(above+"/"+below, "/") }

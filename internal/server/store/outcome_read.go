@@ -243,7 +243,7 @@ func (r RunReader) stepOutcome(ctx context.Context, subject Subject, set Outcome
 	}
 	var paths pq.StringArray
 	for _, path := range need.PathsDownTo(subject.Step) {
-		paths = append(paths, joinPath(set.Path, path))
+		paths = append(paths, engine.JoinPath(set.Path, path))
 	}
 	damaged, err := r.eachDecodable(ctx, func(row RunRow) { steps.add(set.Path, row.Record) },
 		`SELECT `+recordColumns+` FROM requests r WHERE root_id = $1 AND path = ANY($2) ORDER BY seq`, set.Run.ID, paths)
