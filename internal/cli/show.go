@@ -34,8 +34,10 @@ func showCommand(a *app) *cobra.Command {
 		switch {
 		case follow:
 			return a.watch(ctx, c, top)
-		case all || a.json:
-			outline, err = wholeOutline(ctx, c, top, !a.json)
+		case a.json:
+			outline.Requests, err = client.Collect(subtree(ctx, c, top))
+		case all:
+			outline, err = wholeOutline(ctx, c, top)
 		default:
 			outline, err = c.Outline(ctx, top.ID, outlineLines)
 		}
@@ -54,21 +56,14 @@ func showCommand(a *app) *cobra.Command {
 	})
 }
 
-func wholeOutline(ctx context.Context, c *client.Client, top wire.Request, withUpcoming bool) (wire.Outline, error) {
-	requests, err := client.Collect(subtree(ctx, c, top))
-	outline := wire.Outline{Requests: requests, Leaves: wire.Counts{}}
-	parents := map[int64]bool{}
-	for _, r := range slices.Backward(requests) {
-		parents[r.ParentID] = true
-		if !parents[r.ID] && !r.Superseded {
-			outline.Leaves[r.State]++
-		}
+// wholeOutline has every request where an outline would fold some.
+func wholeOutline(ctx context.Context, c *client.Client, top wire.Request) (wire.Outline, error) {
+	outline, err := c.Outline(ctx, top.ID, mostOutlineLines)
+	if err != nil {
+		return outline, err
 	}
-	if err == nil && withUpcoming && !top.State.Ended() {
-		var folded wire.Outline
-		folded, err = c.Outline(ctx, top.ID, mostOutlineLines)
-		outline.Upcoming, outline.MoreUpcoming = folded.Upcoming, folded.MoreUpcoming
-	}
+	outline.Folds = nil
+	outline.Requests, err = client.Collect(subtree(ctx, c, top))
 	return outline, err
 }
 

@@ -115,10 +115,15 @@ func checkURL(text string, allowHTTP bool) error {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.ContainsAny(text, "?#") {
 		return fmt.Errorf("%q is not a server's URL, such as https://tejun.example.com", text)
 	}
-	if u.Scheme == "http" && !allowHTTP && !IsLoopback(u.Hostname()) {
+	if !allowHTTP && !IsSecure(u) {
 		return fmt.Errorf("%s would get the token unencrypted: use https, or set TEJUN_ALLOW_HTTP=true", text)
 	}
 	return nil
+}
+
+// IsSecure reports whether a secret may be sent to a URL: it is https, or http to this machine.
+func IsSecure(u *url.URL) bool {
+	return u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()))
 }
 
 // IsLoopback reports whether a host is this machine alone, so that plain HTTP to it exposes nothing.

@@ -112,8 +112,7 @@ func (c SMTPConfig) tokenSource(user *url.Userinfo) (oauth2.TokenSource, error) 
 	switch {
 	case c.TokenURL == "" || c.ClientID == "" || c.ClientSecret == "":
 		return nil, errors.New("--smtp-oauth-token-url, --smtp-oauth-client-id and --smtp-oauth-client-secret are needed together")
-	case err != nil || endpoint.Host == "" ||
-		endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !client.IsLoopback(endpoint.Hostname())):
+	case err != nil || !client.IsSecure(endpoint):
 		return nil, errors.New("--smtp-oauth-token-url must be an https URL")
 	case user.Username() == "" || hasPassword:
 		return nil, errors.New("with OAuth, --smtp-url names the mailbox and no password: smtp://tejun%40example.com@host")

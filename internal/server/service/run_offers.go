@@ -8,7 +8,6 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
-	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -78,7 +77,7 @@ func (s *Runs) Offers(ctx context.Context, caller access.Caller, stored []store.
 	for i := range stored {
 		request := &stored[i]
 		operates := s.allows(caller, access.Operate, runObject(request.Header, request.Category))
-		troubled := request.CountsAsFailed() || request.State.Ended() && request.State != spec.Succeeded
+		troubled := request.CountsAsFailed() || slices.Contains(store.Acknowledgeable, request.State)
 		offers[i] = Offer{
 			Request: shown[i], Operations: s.operationsOn(caller, request), Unfit: request.Unfit(),
 			MayGiveOptions: s.mayOperate(caller, request, wire.Restart, anyRestartOptions),

@@ -48,8 +48,7 @@ func (c Config) check() error {
 	switch {
 	case c.Issuer == "":
 		return fmt.Errorf("the other OIDC settings need %s", c.setting("issuer"))
-	case err != nil || issuer.Host == "" ||
-		issuer.Scheme != "https" && (issuer.Scheme != "http" || !client.IsLoopback(issuer.Hostname())):
+	case err != nil || !client.IsSecure(issuer):
 		return fmt.Errorf("%s must be an https URL", c.setting("issuer"))
 	case strings.Contains(issuer.Path, "/.well-known/"):
 		return fmt.Errorf("%s is the issuer's own URL: leave out /.well-known/ and what follows", c.setting("issuer"))

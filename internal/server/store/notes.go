@@ -19,13 +19,13 @@ func (s *Store) AddNote(ctx context.Context, run int64, note wire.Note, audit wi
 		noted AS (
 			INSERT INTO run_notes (run_id, note) SELECT $1, $2 WHERE NOT $3 OR EXISTS (SELECT FROM acknowledged) RETURNING run_id)
 		INSERT INTO audit (actor, action, object, detail, run_id) SELECT $5, $6, $7, $8, run_id FROM noted`,
-		run, asJSON(note), note.Acknowledges, pq.Array(acknowledgeable),
+		run, asJSON(note), note.Acknowledges, pq.Array(Acknowledgeable),
 		audit.Actor, audit.Action, audit.Object, wire.Storable(audit.Detail))
 	return err
 }
 
-// acknowledgeable are the end states that may call for someone.
-var acknowledgeable = append([]spec.State{spec.Warning, spec.Cancelled, spec.Terminated}, spec.FailedStates...)
+// Acknowledgeable are the end states that may call for someone.
+var Acknowledgeable = append([]spec.State{spec.Warning, spec.Cancelled, spec.Terminated}, spec.FailedStates...)
 
 // Notes reads those of some runs, oldest first.
 func (s *Store) Notes(ctx context.Context, runs []int64, limit int) ([]wire.Note, error) {
