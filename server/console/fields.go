@@ -1,6 +1,7 @@
 package console
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,18 @@ func (v *visit) items(name string) (items []string) {
 		}
 	}
 	return items
+}
+
+// checkTags holds a message that was made from a form to the tags of its type, as the API holds a body.
+func checkTags[T any](message T) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	if faults := spec.Decode(body, new(T)); len(faults) > 0 {
+		return wire.Invalid(faults...)
+	}
+	return nil
 }
 
 func (v *visit) paging() wire.Paging {

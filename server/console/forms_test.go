@@ -33,6 +33,20 @@ func TestCrossSitePostsDoNothing(t *testing.T) {
 	v.post(runPage(run)+"/cancel", nil, "Origin", s.URL).want(http.StatusOK, "Cancelled")
 }
 
+func TestAFormIsRefusedAsItsBodyWouldBe(t *testing.T) {
+	s := startSite(t)
+	s.Define("jobs/load", `"noop":{}`)
+	v := signedIn(s.Caller)
+	const submit = "/definitions/jobs/load/submit"
+	for _, priority := range []string{"-1", "10", "high"} {
+		v.post(submit, url.Values{"priority": {priority}}).want(http.StatusUnprocessableEntity, "must be from 0 to 9")
+	}
+	v.post(submit, url.Values{"input_list": {"a\x00b"}}).want(http.StatusUnprocessableEntity, "has a NUL character")
+	v.post(submit, url.Values{"priority": {"9"}}).want(http.StatusOK)
+	run := start(s.Caller, `{"job":"load"}`)
+	v.get(runPage(run)+"/restart?definitions=newest").want(http.StatusUnprocessableEntity, "pinned or current")
+}
+
 func TestPagesShowOnlyWhatMayBeRead(t *testing.T) {
 	s := startSite(t)
 	s.Define("jobs/payroll", `"category":"staff","shell":{"script":"exit 1"}`)

@@ -107,8 +107,8 @@ func (v *visit) confirmation(operation wire.Operation) (c confirmation, err erro
 		Skip: slices.Concat(v.items("skip"), v.items("skip_paths")), Only: v.items("only"), Release: v.items("release"),
 		Force: v.field("force") != "",
 	}}
-	if !slices.Contains([]string{"", "pinned", "current"}, c.options.Definitions) {
-		return c, wire.Invalidf("definitions", "is not one of pinned, current")
+	if err := checkTags(c.options); err != nil {
+		return c, err
 	}
 	c.options.Values, c.options.ListValues, err = v.values()
 	c.problem = wire.Refusal(err)

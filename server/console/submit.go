@@ -1,7 +1,6 @@
 package console
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tejun-scheduler/tejun/internal/server/service"
@@ -60,14 +59,10 @@ func (v *visit) submission(form submitForm) (s wire.Submission, err error) {
 	if strings.HasPrefix(string(s.StartAt), "0") {
 		return s, wire.Invalidf("start_at", "%s", v.T("needs a year of four digits"))
 	}
-	if text := v.field("priority"); text != "" {
-		priority, err := strconv.Atoi(text)
-		if err != nil || priority < 0 || priority > 9 {
-			return s, wire.Invalidf("priority", "must be from 0 to 9")
-		}
-		s.Priority = &priority
+	if v.field("priority") != "" {
+		s.Priority = new(int(v.numberField("priority")))
 	}
-	return s, nil
+	return s, checkTags(s)
 }
 
 func submit(v *visit) error {
