@@ -9,6 +9,7 @@ import (
 
 	"github.com/tejun-scheduler/tejun/internal/server/node"
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -45,6 +46,18 @@ func TestAFormIsRefusedAsItsBodyWouldBe(t *testing.T) {
 	v.post(submit, url.Values{"priority": {"9"}}).want(http.StatusOK)
 	run := start(s.Caller, `{"job":"load"}`)
 	v.get(runPage(run)+"/restart?definitions=newest").want(http.StatusUnprocessableEntity, "pinned or current")
+}
+
+func TestAPoolIsShownWithItsPresentCapacity(t *testing.T) {
+	s := startSite(t)
+	s.Define("lock-pools/db", `"capacity":2`)
+	s.Define("jobs/load", `"approval":{"role":"bootstrap"},"locks":[{"type":"global","name":"db","units":2}]`)
+	reach(s.Caller, start(s.Caller, `{"job":"load"}`), "", spec.Blocked)
+	s.Define("lock-pools/db", `"capacity":5`)
+	reach(s.Caller, start(s.Caller, `{"job":"load"}`), "", spec.Blocked)
+	v := signedIn(s.Caller)
+	testbed.Until(t, "both hold the pool", func() bool { return strings.Contains(v.get("/locks").html, "held · 0 waiting") })
+	v.get("/locks").want(http.StatusOK, "4 of 5 held")
 }
 
 func TestPagesShowOnlyWhatMayBeRead(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/rules/access"
 	"github.com/tejun-scheduler/tejun/internal/rules/lock"
 	"github.com/tejun-scheduler/tejun/internal/server/store"
+	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -54,7 +55,7 @@ func (r *Reader) Locks(ctx context.Context, caller access.Caller, query LockQuer
 	if err != nil {
 		return nil, 0, err
 	}
-	locks = slices.DeleteFunc(locksOf(claims), func(l *Lock) bool {
+	locks = slices.DeleteFunc(r.locksOf(claims), func(l *Lock) bool {
 		return query.Only != nil && l.LockID != *query.Only || !slices.ContainsFunc(l.Users, func(user LockUser) bool {
 			_, mayRead := readable[user.ID]
 			return mayRead && user.Role != HoldsRival
@@ -89,7 +90,7 @@ func pageOf[T any](items []T, from, size int) (page []T, more int) {
 }
 
 // locksOf sorts claims, which are in order of arrival, by their locks.
-func locksOf(claims []lock.Claim) (locks []*Lock) {
+func (r *Reader) locksOf(claims []lock.Claim) (locks []*Lock) {
 	type holding struct {
 		LockID
 		request int64
@@ -119,6 +120,10 @@ func locksOf(claims []lock.Claim) (locks []*Lock) {
 		}
 	}
 	for _, l := range locks {
+		// A claim has the capacity that its pool had when it asked. The lock table goes by the present one.
+		if pool, found := r.catalog.Current().Lookup(spec.LockPools, l.Name).(*spec.LockPool); found && l.Target == "" {
+			l.Limit = pool.Capacity
+		}
 		if l.Target != "" && l.Waiting > 0 {
 			for _, other := range holdersOn[l.Target] {
 				if (other.Name == "") != (l.Name == "") {
