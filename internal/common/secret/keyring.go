@@ -22,8 +22,8 @@ type MasterKey struct {
 	keyring *Keyring
 }
 
-// ErrWrongMasterKey means that the data key was wrapped under another master key.
-var ErrWrongMasterKey = errors.New("TEJUN_MASTER_KEY is not the key that this database's secrets are encrypted under")
+// errWrongMasterKey means that the data key was wrapped under another master key.
+var errWrongMasterKey = errors.New("TEJUN_MASTER_KEY is not the key that this database's secrets are encrypted under")
 
 // ParseMasterKey reads a key in base64.
 func ParseMasterKey(text string) (MasterKey, error) {
@@ -41,7 +41,7 @@ func (m MasterKey) NewDataKey() string { return m.keyring.Seal(string(randomKey(
 func (m MasterKey) Unwrap(wrapped string) (*Keyring, error) {
 	key, err := m.keyring.Open(wrapped)
 	if err != nil {
-		return nil, ErrWrongMasterKey
+		return nil, errWrongMasterKey
 	}
 	keyring := newKeyring([]byte(key))
 	keyring.name = hex.EncodeToString(keyring.Digest([]byte("name"))[:4])

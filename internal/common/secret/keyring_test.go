@@ -43,7 +43,7 @@ func TestRewrappingKeepsSecretsReadable(t *testing.T) {
 		t.Fatal(err)
 	}
 	wrapped := next.Wrap(before)
-	if _, err := old.Unwrap(wrapped); !errors.Is(err, ErrWrongMasterKey) {
+	if _, err := old.Unwrap(wrapped); !errors.Is(err, errWrongMasterKey) {
 		t.Errorf("the old key gives %v", err)
 	}
 	after, err := next.Unwrap(wrapped)

@@ -7,19 +7,19 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// PageListBytes is the size of the longest list that a page shows, and of all the values of one of its requests.
-const PageListBytes = 64 << 10
+// pageListBytes is the size of the longest list that a page shows, and of all the values of one of its requests.
+const pageListBytes = 64 << 10
 
 // Abridge leaves out of a record what is too long for a page, and what no page shows.
 func (r *Record) Abridge() {
-	r.Output = abridged(r.Output, PageListBytes)
+	r.Output = abridged(r.Output, pageListBytes)
 	if r.Detail == nil {
 		return
 	}
 	d := *r.Detail
 	d.Items, d.Answers, d.Set, d.Subrequests, d.Unset = nil, nil, nil, nil, nil
-	d.Input, d.Targets, d.Values = abridged(d.Input, PageListBytes), abridged(d.Targets, PageListBytes), maps.Clone(d.Values)
-	room := PageListBytes
+	d.Input, d.Targets, d.Values = abridged(d.Input, pageListBytes), abridged(d.Targets, pageListBytes), maps.Clone(d.Values)
+	room := pageListBytes
 	for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 		value := d.Values[name]
 		if size := len(value.Text) + fullSize(value.List); size <= room {

@@ -81,7 +81,7 @@ func (p *previewer) play() error {
 				p.run.Decided(lock.Verdict{Request: n.ID, Outcome: lock.Granted})
 			case PhaseQueued, PhaseWaiting, PhaseUndecided:
 				p.undecided[n] = n.Undecided()
-				p.run.AssumeSuccess(n)
+				p.run.assumeSuccess(n)
 			default:
 			}
 		}

@@ -25,9 +25,9 @@ func isUnknownList(items []string) bool { return len(items) == 1 && items[0] == 
 // Undecided reports whether what a request does next rests on an unknown value.
 func (r *Record) Undecided() bool { return r.Phase == PhaseUndecided }
 
-// AssumeSuccess ends a request that has no unfinished children as if all its work had succeeded.
+// assumeSuccess ends a request that has no unfinished children as if all its work had succeeded.
 // What that work could have output or set is unknown from then on.
-func (r *Run) AssumeSuccess(n *Node) {
+func (r *Run) assumeSuccess(n *Node) {
 	r.tick()
 	record := n.edit()
 	record.Started, record.Reason = cmp.Or(n.Started, r.now), nil

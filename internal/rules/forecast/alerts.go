@@ -36,7 +36,7 @@ func (f *Forecast) Alerts(told func(Alert) bool) (alerts []Alert, next engine.In
 			}
 			switch {
 			case !t.AtRisk || t.WouldBeSkipped() || now.Sub(t.Deadline) > stale:
-			case f.HasMissed(t):
+			case f.hasMissed(t):
 				alerts = append(alerts, Alert{t, wire.DeadlineMissed})
 			case r.stored != nil && !r.stored.Header.Ordered || t.Deadline.Sub(now) <= warnAhead:
 				alerts = append(alerts, Alert{t, wire.AtRisk})

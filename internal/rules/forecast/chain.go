@@ -155,7 +155,7 @@ func (f *Forecast) usualOf(t step) time.Duration {
 func (f *Forecast) Risk(t *Step, reader Reader) (why *reason.Reason, blame string) {
 	if !t.EndsWell() {
 		code := reason.WillMiss
-		if f.HasMissed(t) {
+		if f.hasMissed(t) {
 			code = reason.HasMissed
 		}
 		why, blame = cmp.Or(t.Never, f.obstacle(t.step)).Explain(t, reader)
@@ -186,8 +186,8 @@ func (f *Forecast) Risk(t *Step, reader Reader) (why *reason.Reason, blame strin
 	return code.With(late, blame, Length(f.realLength(blamed)), Length(f.usualOf(blamed))), blame
 }
 
-// HasMissed reports whether a step's deadline has passed without its having ended well.
-func (f *Forecast) HasMissed(t *Step) bool {
+// hasMissed reports whether a step's deadline has passed without its having ended well.
+func (f *Forecast) hasMissed(t *Step) bool {
 	return t.AtRisk && f.hasPresent() && t.Deadline <= engine.At(f.Now)
 }
 

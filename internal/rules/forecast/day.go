@@ -76,7 +76,7 @@ func (f *Forecast) show(t *Step, reader Reader) wire.DayStep {
 	shown := wire.DayStep{
 		Path: n.Path, Runnable: spec.Runnable{Job: n.Job, JobSet: n.JobSet},
 		ExpectedStart: t.Start.Time(), ExpectedEnd: t.End.Time(), LateEnd: t.LateEnd.Time(), Deadline: t.Deadline.Time(),
-		AtRisk: t.AtRisk, Missed: f.HasMissed(t), Skipped: t.Skipped, NotReached: t.NotReached,
+		AtRisk: t.AtRisk, Missed: f.hasMissed(t), Skipped: t.Skipped, NotReached: t.NotReached,
 		Guessed: !n.IsForeseen() && !t.hasEnded() && !t.Skipped && (t.guessed || t.note(n).guessed),
 	}
 	for _, needed := range t.DeclaredNeeds(n) {

@@ -54,7 +54,7 @@ func (f *Forecast) AddTo(report *wire.Report, operations map[int64][]wire.Report
 
 func (f *Forecast) deadlineOf(r *Run, t *Step, reader Reader) (wire.ReportDeadline, bool) {
 	endedWell := t.hasEnded() && t.EndsWell()
-	if t.Deadline == 0 || r.Superseded || r.Header.IsBackfill() || !endedWell && (!f.HasMissed(t) || t.WouldBeSkipped()) {
+	if t.Deadline == 0 || r.Superseded || r.Header.IsBackfill() || !endedWell && (!f.hasMissed(t) || t.WouldBeSkipped()) {
 		return wire.ReportDeadline{}, false
 	}
 	deadline := wire.ReportDeadline{Step: t.Name(), RunID: r.StoredID(), Deadline: t.Deadline.Time(), Met: !t.AtRisk}

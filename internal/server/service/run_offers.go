@@ -42,7 +42,7 @@ func (s *Runs) OfferAt(ctx context.Context, caller access.Caller, id int64, path
 		}
 		request = step
 	}
-	if err := s.Inherit(ctx, request.Record); err != nil {
+	if err := s.inherit(ctx, request.Record); err != nil {
 		return Offer{}, err
 	}
 	offers, err := s.Offers(ctx, caller, []store.StoredRequest{*request})

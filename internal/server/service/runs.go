@@ -115,15 +115,15 @@ func (s *Runs) Get(ctx context.Context, caller access.Caller, id int64, wait tim
 }
 
 func (s *Runs) showWithInherited(ctx context.Context, caller access.Caller, stored *store.StoredRequest) (wire.Request, error) {
-	if err := s.Inherit(ctx, stored.Record); err != nil {
+	if err := s.inherit(ctx, stored.Record); err != nil {
 		return wire.Request{}, err
 	}
 	return s.ShowOne(ctx, caller, stored)
 }
 
-// Inherit gives a request inside a job the values and targets that it works with. A list does
+// inherit gives a request inside a job the values and targets that it works with. A list does
 // without, since it would repeat them for every task.
-func (s *Runs) Inherit(ctx context.Context, request *engine.Record) error {
+func (s *Runs) inherit(ctx context.Context, request *engine.Record) error {
 	for at := request; at.IsPartOfJob(); {
 		above, err := s.store.Request(ctx, at.Parent)
 		if above == nil {

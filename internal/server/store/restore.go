@@ -149,8 +149,8 @@ func (s *Store) CheckWitness(ctx context.Context, agent string, w Witness) error
 	return context.Cause(s.timeline.lost)
 }
 
-// CheckTimeline finds out now whether the database has gone back in time under connections that are still open.
-func (s *Store) CheckTimeline(ctx context.Context) error {
+// checkTimeline finds out now whether the database has gone back in time under connections that are still open.
+func (s *Store) checkTimeline(ctx context.Context) error {
 	return s.timeline.check(func(query string) (answer driver.Value, err error) {
 		err = s.db.QueryRowContext(ctx, query).Scan(&answer)
 		return answer, err

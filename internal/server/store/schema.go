@@ -56,8 +56,8 @@ func (s *schema) check(found int64) error {
 // Superseded ends once a newer version has migrated the database. Its cause is a refusal that names both versions.
 func (s *Store) Superseded() context.Context { return s.schema.superseded }
 
-// CheckSchema finds out now whether the store is superseded.
-func (s *Store) CheckSchema(ctx context.Context) error {
+// checkSchema finds out now whether the store is superseded.
+func (s *Store) checkSchema(ctx context.Context) error {
 	var found int64
 	if err := s.db.GetContext(ctx, &found, readSchemaVersion); err != nil {
 		return err
@@ -67,7 +67,7 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 
 func (s *Store) watchSchema(ctx context.Context) {
 	for s.schema.superseded.Err() == nil && backoff.Sleep(ctx, schemaCheckInterval) {
-		_ = s.CheckSchema(ctx) // an outage is reported by the calls that it fails
-		_ = s.CheckTimeline(ctx)
+		_ = s.checkSchema(ctx) // an outage is reported by the calls that it fails
+		_ = s.checkTimeline(ctx)
 	}
 }
