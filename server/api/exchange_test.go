@@ -181,7 +181,7 @@ func TestAReportOnARunThatIsBeingDeletedChangesNothing(t *testing.T) {
 	submit(server.Caller, `{"job":"w"}`)
 	done := agent.finish(1)
 	agent.finish(0, done...)
-	if _, err := openDatabase(t, server.Config.DatabaseURL).Exec(`DELETE FROM requests`); err != nil {
+	if _, err := testbed.Open(t, server.Config.DatabaseURL).Exec(`DELETE FROM requests`); err != nil {
 		t.Fatal(err)
 	}
 	next := submit(server.Caller, `{"job":"w"}`)

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,16 +23,6 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-func openDatabase(t *testing.T, url string) *sql.DB {
-	t.Helper()
-	db, err := sql.Open("postgres", url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
 func TestRetentionDeletesWholeChainsAndNothingThatIsNeeded(t *testing.T) {
 	server, agent := startWithAgent(t, node.Config{})
 	restart := func(id int64) int64 { return nodetest.Read[wire.Request](operate(server.Caller, id, "restart", "")).ID }
@@ -53,7 +42,7 @@ func TestRetentionDeletesWholeChainsAndNothingThatIsNeeded(t *testing.T) {
 	config := server.Config
 	config.Retention = 200 * time.Millisecond
 	server = nodetest.Start(t, config)
-	db := openDatabase(t, config.DatabaseURL)
+	db := testbed.Open(t, config.DatabaseURL)
 	testbed.Until(t, "only the unfinished chain is left", func() bool {
 		var left string
 		err := db.QueryRow(`SELECT concat_ws(' ', (SELECT count(*) FROM runs), (SELECT count(*) FROM requests),
@@ -120,7 +109,7 @@ func TestEveryReplyHasARequestID(t *testing.T) {
 func TestAServerOnAReadOnlyDatabaseIsNotReady(t *testing.T) {
 	server, _ := startWithAgent(t, node.Config{})
 	server.Call("GET /readyz", "").Want(http.StatusOK)
-	_, err := openDatabase(t, server.Config.DatabaseURL).Exec(`
+	_, err := testbed.Open(t, server.Config.DatabaseURL).Exec(`
 		DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database()); END $$; COMMIT;
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
 	if err != nil {

@@ -3,11 +3,9 @@ package api_test
 import (
 	"encoding/json"
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
-	"github.com/tejun-scheduler/tejun/internal/cli/postgres"
 	"github.com/tejun-scheduler/tejun/internal/server/node"
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
 	"github.com/tejun-scheduler/tejun/internal/server/sso"
@@ -18,7 +16,7 @@ import (
 // runSQL runs a statement behind the servers' backs.
 func runSQL(t *testing.T, server *nodetest.Server, statement string, args ...any) {
 	t.Helper()
-	if _, err := openDatabase(t, server.Config.DatabaseURL).Exec(statement, args...); err != nil {
+	if _, err := testbed.Open(t, server.Config.DatabaseURL).Exec(statement, args...); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -97,27 +95,17 @@ func TestALostClaimIsNoticedByItsServerOrItsAgent(t *testing.T) {
 
 func TestADumpThatIsRestoredUnderARunningServerIsNoticed(t *testing.T) {
 	server, _ := startWithAgent(t, node.Config{})
-	run := func(name string, args ...string) {
-		t.Helper()
-		program, err := postgres.Program(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := testbed.Capture(t, exec.CommandContext(t.Context(), program, args...)); got.Code != 0 {
-			t.Fatalf("%s: %s", name, got.Stderr)
-		}
-	}
 	dump := filepath.Join(t.TempDir(), "dump")
-	run("pg_dump", "--format=custom", "--file", dump, server.Config.DatabaseURL)
+	testbed.RunPostgresProgram(t, "pg_dump", "--format=custom", "--file", dump, server.Config.DatabaseURL)
 
 	copied := testbed.Database(t)
-	run("pg_restore", "--exit-on-error", "--dbname", copied, dump)
+	testbed.RunPostgresProgram(t, "pg_restore", "--exit-on-error", "--dbname", copied, dump)
 	wantRestores(t, nodetest.Start(t, node.Config{DatabaseURL: copied}), "1")
 
 	runSQL(t, server, `DO $$ BEGIN LOOP BEGIN DROP SCHEMA public CASCADE; CREATE SCHEMA public; EXIT;
 		EXCEPTION WHEN deadlock_detected THEN END; END LOOP; END $$`)
 	testbed.Until(t, "it is not ready", func() bool { return server.Call("GET /readyz", "").Status != http.StatusOK })
-	run("pg_restore", "--exit-on-error", "--dbname", server.Config.DatabaseURL, dump)
+	testbed.RunPostgresProgram(t, "pg_restore", "--exit-on-error", "--dbname", server.Config.DatabaseURL, dump)
 	testbed.Until(t, "the restore is recorded", func() bool { return askDatabase(t, server, `SELECT count(*) FROM restores`) == "1" })
 	untilStatus(server.Caller, "GET /v1/jobs/w", http.StatusOK)
 }

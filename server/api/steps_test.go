@@ -218,7 +218,7 @@ func TestStepsAgreeWithAReadingOfEveryRun(t *testing.T) {
 
 // unindex leaves a database as the migration that adds the index does.
 func unindex(t *testing.T, databaseURL string) *sql.DB {
-	db := openDatabase(t, databaseURL)
+	db := testbed.Open(t, databaseURL)
 	_, err := db.Exec(`TRUNCATE step_index; INSERT INTO unindexed_dates (business_date) SELECT DISTINCT business_date FROM runs`)
 	if err != nil {
 		t.Fatal(err)
@@ -257,7 +257,7 @@ func TestALongSearchGivesAShortPageAndGoesOn(t *testing.T) {
 	run := submit(server.Caller, `{"job":"w"}`)
 	agent.endTasks(failing(agent))
 	// Since then, the agent and the application have each had much work, and none together.
-	_, err := openDatabase(t, server.Config.DatabaseURL).Exec(`
+	_, err := testbed.Open(t, server.Config.DatabaseURL).Exec(`
 		INSERT INTO step_index SELECT 1000000 + n, newest + n * 100000::int8, newest + n * 100000::int8, 1, business_date, definition,
 			CASE n % 2 WHEN 0 THEN 'default' ELSE 'other' END, run_definition, submitted_by, CASE n % 2 WHEN 0 THEN '' ELSE 'agents/one' END
 		FROM step_index, generate_series(1, 40000) n WHERE tag = ''`)

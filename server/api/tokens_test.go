@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,10 +21,7 @@ func identity(caller nodetest.Caller) wire.Identity {
 // askDatabase runs SQL behind the server's back, and returns the first column of its rows as text.
 func askDatabase(t *testing.T, s *nodetest.Server, query string, args ...any) (text string) {
 	t.Helper()
-	db, err := sql.Open("postgres", s.Config.DatabaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	db := testbed.Open(t, s.Config.DatabaseURL)
 	defer db.Close()
 	if err := db.QueryRow(`WITH q(x) AS (`+query+`) SELECT coalesce(string_agg(x::text, ' '), '') FROM q`, args...).Scan(&text); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/tejun-scheduler/tejun/internal/server/node/nodetest"
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
@@ -33,9 +34,7 @@ func atDesk(t *testing.T, stories ...story) {
 	s.Define("jobs/fail", `"shell":{"script":"exit 3"}`)
 	controller := s.User("controller", "read on *")
 	s.Define("jobs/sign", `"approval":{"role":"controller","prompt":"Is it right?"}`)
-	database, err := sql.Open("postgres", s.Config.DatabaseURL)
-	must(t, err)
-	defer database.Close()
+	database := testbed.Open(t, s.Config.DatabaseURL)
 	shared := startBrowser(t, "status of 4")
 	for _, story := range stories {
 		t.Run(story.name, func(t *testing.T) {

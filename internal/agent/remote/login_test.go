@@ -137,21 +137,9 @@ func TestAPasswordIsGivenOnceAndOnlyToTheRightHost(t *testing.T) {
 }
 
 func serve(t *testing.T, config *ssh.ServerConfig) (address string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for {
-			socket, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go ssh.NewServerConn(socket, config) //nolint:errcheck // the client judges the login
-		}
-	}()
-	return listener.Addr().String()
+	return testbed.Serve(testbed.Listen(t), func(socket net.Conn) {
+		go ssh.NewServerConn(socket, config) //nolint:errcheck // the client judges the login
+	})
 }
 
 func TestTheHostsIdentityIsOnlyForTheBucketsAllowed(t *testing.T) {

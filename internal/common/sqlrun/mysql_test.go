@@ -16,7 +16,7 @@ import (
 // proxy sends its nth connection to the server that choose picks.
 func proxy(t *testing.T, choose func(n int) wire.Database) wire.Database {
 	n := 0
-	address := listen(t, func(client net.Conn) {
+	address := testbed.Serve(testbed.Listen(t), func(client net.Conn) {
 		config, _ := mysql.ParseDSN(choose(n).DSN)
 		n++
 		server, err := net.Dial("tcp", config.Addr)

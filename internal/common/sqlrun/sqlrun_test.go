@@ -63,24 +63,6 @@ func cancelled(t *testing.T, db wire.Database, statement string, underWay func()
 	return <-ended
 }
 
-// listen serves each connection to a port of loopback, one call for each in the order of their coming.
-func listen(t *testing.T, serve func(conn net.Conn)) (address string) {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			serve(conn)
-		}
-	}()
-	return listener.Addr().String()
-}
-
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -160,7 +142,7 @@ func TestPostgresTakesNoFileFromHome(t *testing.T) {
 	defer certified.Close()
 
 	heard := make(chan string, 1)
-	address := listen(t, func(conn net.Conn) {
+	address := testbed.Serve(testbed.Listen(t), func(conn net.Conn) {
 		defer conn.Close()
 		buffer := make([]byte, 1024)
 		_, _ = io.ReadFull(conn, buffer[:8]) // the request for TLS
@@ -180,7 +162,7 @@ func TestPostgresTakesNoFileFromHome(t *testing.T) {
 
 func TestAServerThatNeverGreetsIsLeft(t *testing.T) {
 	accepted := make(chan net.Conn, 1)
-	address := listen(t, func(conn net.Conn) { accepted <- conn })
+	address := testbed.Serve(testbed.Listen(t), func(conn net.Conn) { accepted <- conn })
 	for driver, dsn := range map[string]string{
 		"postgres": "postgres://u:p@" + address + "/db",
 		"mysql":    "u:p@tcp(" + address + ")/db",

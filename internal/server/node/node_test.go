@@ -3,7 +3,6 @@ package node_test
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"database/sql"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -35,10 +34,7 @@ func TestRefusalsToStartAreOneLine(t *testing.T) {
 	running := nodetest.Start(t, node.Config{})
 	newer := nodetest.Start(t, node.Config{})
 	newer.Stop()
-	db, err := sql.Open("postgres", newer.Config.DatabaseURL)
-	check(t, err)
-	defer db.Close()
-	_, err = db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	_, err := testbed.Open(t, newer.Config.DatabaseURL).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	check(t, err)
 
 	for want, config := range map[string]node.Config{

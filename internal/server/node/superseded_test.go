@@ -1,7 +1,6 @@
 package node_test
 
 import (
-	"database/sql"
 	"strings"
 	"testing"
 
@@ -12,10 +11,7 @@ import (
 
 func TestAServerOnANewerDatabaseTakesNoCallAndSaysWhy(t *testing.T) {
 	s := nodetest.Start(t, node.Config{})
-	db, err := sql.Open("postgres", s.Config.DatabaseURL)
-	check(t, err)
-	defer db.Close()
-	_, err = db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	_, err := testbed.Open(t, s.Config.DatabaseURL).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	check(t, err)
 
 	const why = "the database has schema version 9999 and this tejun knows only up to "

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"database/sql"
 	"flag"
 	"fmt"
 	"net/url"
@@ -67,9 +66,7 @@ func BenchmarkSteps(b *testing.B) {
 	r.Define(spec.Users, `{"name":"reader"}`)
 	r.Define(spec.Roles, `{"name":"readers","users":["reader"]}`)
 	r.Define(spec.Grants, `{"name":"little","role":"readers","privileges":["read"],"on":["category/books/c49","job-sets/d3"]}`)
-	db, err := sql.Open("postgres", r.DatabaseURL)
-	r.check(err)
-	defer db.Close()
+	db := testbed.Open(b, r.DatabaseURL)
 	for _, statement := range []string{fmt.Sprintf(fillSteps, *historyRuns), "VACUUM ANALYZE"} {
 		_, err := db.ExecContext(b.Context(), statement)
 		r.check(err)

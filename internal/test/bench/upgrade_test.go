@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"database/sql"
 	"testing"
 	"time"
 
@@ -34,9 +33,7 @@ func BenchmarkUpgrade(b *testing.B) {
 	ten := r.jobSet("ten", spec.Serial, steps(10, of("nothing")))
 	r.await(spec.Succeeded, r.submit(1, ten)...)
 
-	db, err := sql.Open("postgres", site.DatabaseURL)
-	r.check(err)
-	defer db.Close()
+	db := testbed.Open(b, site.DatabaseURL)
 	for _, statement := range []string{fillHistory, fillRecords, "VACUUM ANALYZE", "CHECKPOINT"} {
 		_, err := db.ExecContext(b.Context(), statement)
 		r.check(err)

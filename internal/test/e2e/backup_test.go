@@ -7,13 +7,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tejun-scheduler/tejun/internal/cli/postgres"
 	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/client"
 	"github.com/tejun-scheduler/tejun/server/spec"
@@ -36,11 +34,11 @@ func TestARestoredDumpGoesOnWhereItWasTaken(t *testing.T) {
 	before, _ := site.WhoAmI(t.Context())
 
 	dump := filepath.Join(dir, "tejun.dump")
-	runPostgresProgram(t, "pg_dump", "--format=custom", "--file", dump, site.DatabaseURL)
+	testbed.RunPostgresProgram(t, "pg_dump", "--format=custom", "--file", dump, site.DatabaseURL)
 	site.Define(spec.Jobs, `{"name":"first","shell":{"script":"exit 1"}}`) // lost with the database
 	site.Servers[0].Stop()
-	runPostgresProgram(t, "psql", "--command", "DROP SCHEMA public CASCADE; CREATE SCHEMA public", site.DatabaseURL)
-	runPostgresProgram(t, "pg_restore", "--no-owner", "--exit-on-error", "--dbname", site.DatabaseURL, dump)
+	testbed.RunPostgresProgram(t, "psql", "--command", "DROP SCHEMA public CASCADE; CREATE SCHEMA public", site.DatabaseURL)
+	testbed.RunPostgresProgram(t, "pg_restore", "--no-owner", "--exit-on-error", "--dbname", site.DatabaseURL, dump)
 	if err := os.WriteFile(filepath.Join(dir, "fixed"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -99,17 +97,17 @@ func TestAfterARestoreNothingStartsUntilAnAdminHasDecided(t *testing.T) {
 	site.Define(spec.Triggers, `{"name":"report","job":"report","repeat":{"count":1},"start_at":"2100-01-01T00:00:00Z"}`)
 
 	dump := filepath.Join(dir, "tejun.dump")
-	runPostgresProgram(t, "pg_dump", "--format=custom", "--file", dump, site.DatabaseURL)
+	testbed.RunPostgresProgram(t, "pg_dump", "--format=custom", "--file", dump, site.DatabaseURL)
 	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	site.Ended(posting)
 	lost := time.Now().UTC().Format(time.RFC3339)
 	site.Servers[0].Stop()
-	runPostgresProgram(t, "psql", "--command", "DROP SCHEMA public CASCADE; CREATE SCHEMA public", site.DatabaseURL)
-	runPostgresProgram(t, "pg_restore", "--no-owner", "--exit-on-error", "--dbname", site.DatabaseURL, dump)
+	testbed.RunPostgresProgram(t, "psql", "--command", "DROP SCHEMA public CASCADE; CREATE SCHEMA public", site.DatabaseURL)
+	testbed.RunPostgresProgram(t, "pg_restore", "--no-owner", "--exit-on-error", "--dbname", site.DatabaseURL, dump)
 	// The trigger's time is moved into the part of the night that the dump lacks.
-	runPostgresProgram(t, "psql", "--command", fmt.Sprintf(`UPDATE trigger_states SET next_at = '%[1]s', wake_at = '%[1]s';
+	testbed.RunPostgresProgram(t, "psql", "--command", fmt.Sprintf(`UPDATE trigger_states SET next_at = '%[1]s', wake_at = '%[1]s';
 		UPDATE definitions SET body = replace(body, '2100-01-01T00:00:00Z', '%[1]s')`, lost), site.DatabaseURL)
 	site.Servers[0].Start()
 
@@ -142,16 +140,5 @@ func TestAfterARestoreNothingStartsUntilAnAdminHasDecided(t *testing.T) {
 	site.Reach(caughtUp[0].ID, "", spec.Hold)
 	if text, _ := os.ReadFile(ledger); string(text) != "accrue\npost\nnew\n" {
 		t.Errorf("what ran: %q", text)
-	}
-}
-
-func runPostgresProgram(t *testing.T, name string, args ...string) {
-	t.Helper()
-	program, err := postgres.Program(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := testbed.Capture(t, exec.CommandContext(t.Context(), program, args...)); got.Code != 0 {
-		t.Fatalf("%s: %s", name, got.Stderr)
 	}
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
 	"os/user"
@@ -22,11 +21,8 @@ func TestConvertedFilesRunAsTheOriginals(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db, err := sql.Open("postgres", repository)
-	if err == nil {
-		defer db.Close()
-		_, err = db.Exec(`CREATE TABLE books (name, shelf, archived) AS VALUES ('sales', 'it''s', ''), ('costs, all', 'it''s', ''), ('old', 'b', '')`)
-	}
+	db := testbed.Open(t, repository)
+	_, err = db.Exec(`CREATE TABLE books (name, shelf, archived) AS VALUES ('sales', 'it''s', ''), ('costs, all', 'it''s', ''), ('old', 'b', '')`)
 	if err != nil {
 		t.Fatal(err)
 	}

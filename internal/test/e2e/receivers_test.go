@@ -35,14 +35,6 @@ func (s *triggerSite) deliveryWhere(notification string, passes func(wire.Delive
 
 func hasFailed(d wire.Delivery) bool { return d.Error != "" }
 
-func listenOnLoopback(t *testing.T) net.Listener {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return listener
-}
-
 func TestSlackIsLeftAloneWhenItAsksAndARefusalIsFinal(t *testing.T) {
 	t.Parallel()
 	var busyCalls atomic.Int64
@@ -107,7 +99,7 @@ func TestAWebhookToLoopbackNeedsTheSitesFlag(t *testing.T) {
 func TestASlowMailServerGetsOneCopy(t *testing.T) {
 	t.Parallel()
 	var copies atomic.Int64
-	answer, listener := make(chan struct{}), listenOnLoopback(t)
+	answer, listener := make(chan struct{}), testbed.Listen(t)
 	testbed.SMTPServer{Reply: func(command string) string {
 		if strings.HasPrefix(command, "RCPT TO:<gone@") {
 			return "550 5.1.1 no such mailbox"
@@ -117,7 +109,7 @@ func TestASlowMailServerGetsOneCopy(t *testing.T) {
 			<-answer
 		}
 		return ""
-	}}.Serve(t, listener)
+	}}.Serve(listener)
 	s := newTriggerSite(t, testbed.Layout{Servers: 2, ServerFlags: []string{"--smtp-url", "smtp://" + listener.Addr().String()}})
 	s.put("notifications/slow", `"email": {"to": ["ops@example.com"]}`)
 	s.put("notifications/gone", `"email": {"to": ["gone@example.com"]}`)
@@ -162,9 +154,9 @@ func TestMailSignsInByXOAUTH2OrByPassword(t *testing.T) {
 		listener              net.Listener
 		flags                 []string
 	}{
-		{"smtp://tejun%%40example.com@%s", "XOAUTH2", "user=tejun@example.com\x01auth=Bearer t0ken\x01\x01", listenOnLoopback(t),
+		{"smtp://tejun%%40example.com@%s", "XOAUTH2", "user=tejun@example.com\x01auth=Bearer t0ken\x01\x01", testbed.Listen(t),
 			[]string{"--smtp-oauth-token-url", issuer.URL, "--smtp-oauth-client-id", "app", "--smtp-oauth-client-secret", "s3cr3t"}},
-		{"smtps://tejun:word@%s", "PLAIN", "\x00tejun\x00word", tls.NewListener(listenOnLoopback(t), secure), nil},
+		{"smtps://tejun:word@%s", "PLAIN", "\x00tejun\x00word", tls.NewListener(testbed.Listen(t), secure), nil},
 	} {
 		var signIns atomic.Int64
 		testbed.SMTPServer{TLS: secure, Reply: func(command string) string {
@@ -173,7 +165,7 @@ func TestMailSignsInByXOAUTH2OrByPassword(t *testing.T) {
 				return "535 5.7.3 not signed in"
 			}
 			return ""
-		}}.Serve(t, c.listener)
+		}}.Serve(c.listener)
 		s := newTriggerSite(t, testbed.Layout{
 			ServerFlags: append(c.flags, "--smtp-url", fmt.Sprintf(c.url, c.listener.Addr())), ServerEnv: []string{"SSL_CERT_FILE=" + roots},
 		})

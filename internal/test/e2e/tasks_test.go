@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"database/sql"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -45,12 +44,9 @@ func startBody(site *testbed.Site, name, attributes string, args ...any) int64 {
 
 func querySQL(t testing.TB, url, query string) (value string) {
 	t.Helper()
-	db, err := sql.Open("postgres", url)
-	if err == nil {
-		defer db.Close()
-		err = db.QueryRow(query).Scan(&value)
-	}
-	if err != nil {
+	db := testbed.Open(t, url)
+	defer db.Close()
+	if err := db.QueryRow(query).Scan(&value); err != nil {
 		t.Fatal(err)
 	}
 	return value

@@ -88,12 +88,7 @@ func (s *triggerSite) status(trigger string) wire.TriggerStatus {
 	return status
 }
 
-func (s *triggerSite) database() *sql.DB {
-	db, err := sql.Open("postgres", s.DatabaseURL)
-	s.must(err)
-	s.t.Cleanup(func() { _ = db.Close() })
-	return db
-}
+func (s *triggerSite) database() *sql.DB { return testbed.Open(s.t, s.DatabaseURL) }
 
 // rewind stands in for days passing: it leaves triggers as they were when a past time was their next.
 func (s *triggerSite) rewind(to time.Time, triggers ...string) {

@@ -4,7 +4,6 @@ package faults
 
 import (
 	"context"
-	"database/sql"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,16 +15,9 @@ import (
 	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 )
 
-func openDatabase(t *testing.T, url string) *sql.DB {
-	db, err := sql.Open("postgres", url)
-	must(t, err)
-	t.Cleanup(func() { _ = db.Close() })
-	return db
-}
-
 func execute(t *testing.T, url string, statements ...string) {
 	t.Helper()
-	db := openDatabase(t, url)
+	db := testbed.Open(t, url)
 	for _, statement := range statements {
 		_, err := db.Exec(statement)
 		must(t, err)
@@ -51,7 +43,7 @@ func withStandby(t *testing.T) (primary, standby *postgres.Server) {
 	standby = start(second)
 
 	execute(t, primary.URL("postgres"), `ALTER SYSTEM SET synchronous_standby_names = '*'`, `SELECT pg_reload_conf()`)
-	db := openDatabase(t, primary.URL("postgres"))
+	db := testbed.Open(t, primary.URL("postgres"))
 	testbed.Until(t, "the standby is synchronous", func() (is bool) {
 		must(t, db.QueryRow(`SELECT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync')`).Scan(&is))
 		return is

@@ -15,7 +15,7 @@ import (
 
 func (w *world) ask(query string, args ...any) (answer int64) {
 	w.t.Helper()
-	db := openDatabase(w.t, w.DatabaseURL)
+	db := testbed.Open(w.t, w.DatabaseURL)
 	defer db.Close()
 	must(w.t, db.QueryRow(query, args...).Scan(&answer))
 	return answer

@@ -13,9 +13,31 @@ import (
 // FreeAddress is an address on loopback that nothing listens on.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
+	listener := Listen(t)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Listen listens on a port of loopback until the test ends.
+func Listen(t testing.TB) net.Listener {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener
+}
+
+// Serve hands each connection of a listener to a function, one call at a time, and returns the listener's address.
+func Serve(listener net.Listener, serve func(conn net.Conn)) (address string) {
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			serve(conn)
+		}
+	}()
 	return listener.Addr().String()
 }
 

@@ -35,13 +35,31 @@ func Database(t testing.TB) string {
 	t.Helper()
 	server, err := sharedPostgres()
 	check(t, err)
-	db, err := sql.Open("postgres", server.URL("postgres"))
-	check(t, err)
+	db := Open(t, server.URL("postgres"))
 	defer db.Close()
 	name := fmt.Sprintf("test_%d", databases.Add(1))
 	_, err = db.Exec("CREATE DATABASE " + name)
 	check(t, err)
 	return server.URL(name)
+}
+
+// Open connects to a database until the test ends.
+func Open(t testing.TB, url string) *sql.DB {
+	t.Helper()
+	db, err := sql.Open("postgres", url)
+	check(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// RunPostgresProgram runs one of PostgreSQL's programs, such as pg_dump, which must succeed.
+func RunPostgresProgram(t testing.TB, name string, args ...string) {
+	t.Helper()
+	program, err := postgres.Program(name)
+	check(t, err)
+	if got := Capture(t, exec.CommandContext(t.Context(), program, args...)); got.Code != 0 {
+		t.Fatalf("%s: %s", name, got.Stderr)
+	}
 }
 
 // Postgres starts a PostgreSQL for this test alone, which may crash it.

@@ -33,36 +33,25 @@ func NewRelay(t testing.TB, databaseURL string) *Relay {
 // RelayTo relays to a server that the test has started.
 func RelayTo(t testing.TB, network, address string) *Relay {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	r := &Relay{Address: listener.Addr().String()}
-	t.Cleanup(func() {
-		_ = listener.Close()
-		r.Cut()
-	})
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			server, err := net.Dial(network, address)
-			if err != nil {
-				_ = client.Close()
-				continue
-			}
-			born := r.hangs.Load()
-			for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
-				r.open.Store(to, nil)
-				go func() {
-					if r.pass(from, to, born) {
-						_ = to.Close()
-						r.open.Delete(to)
-					}
-				}()
-			}
+	r := &Relay{}
+	t.Cleanup(r.Cut) // after the listener has closed
+	r.Address = Serve(Listen(t), func(client net.Conn) {
+		server, err := net.Dial(network, address)
+		if err != nil {
+			_ = client.Close()
+			return
 		}
-	}()
+		born := r.hangs.Load()
+		for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
+			r.open.Store(to, nil)
+			go func() {
+				if r.pass(from, to, born) {
+					_ = to.Close()
+					r.open.Delete(to)
+				}
+			}()
+		}
+	})
 	return r
 }
 

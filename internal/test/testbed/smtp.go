@@ -1,3 +1,5 @@
+//go:build unix
+
 package testbed
 
 import (
@@ -6,7 +8,6 @@ import (
 	"net"
 	"net/textproto"
 	"strings"
-	"testing"
 )
 
 // An SMTPServer is a mail server whose replies a test chooses.
@@ -16,18 +17,9 @@ type SMTPServer struct {
 	Reply func(command string) string
 }
 
-// Serve answers the connections of a listener until the test ends.
-func (s SMTPServer) Serve(t testing.TB, listener net.Listener) {
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go s.Converse(conn)
-		}
-	}()
+// Serve answers the connections of a listener until it is closed.
+func (s SMTPServer) Serve(listener net.Listener) {
+	Serve(listener, func(conn net.Conn) { go s.Converse(conn) })
 }
 
 // Converse answers one client until it hangs up.

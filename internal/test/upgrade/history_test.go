@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 	"testing"
@@ -61,10 +60,7 @@ func TestABackfillLeavesOutWhatTheReleasedVersionMayHaveDeleted(t *testing.T) {
 	s.ReleasedAgent("local")
 	postInterest(s)
 	upgrade.Old.Kill()
-	db, err := sql.Open("postgres", upgrade.DatabaseURL)
-	s.check(err)
-	defer db.Close()
-	_, err = db.Exec(`TRUNCATE runs, requests, firings`) // as its retention would
+	_, err := testbed.Open(t, upgrade.DatabaseURL).Exec(`TRUNCATE runs, requests, firings`) // as its retention would
 	s.check(err)
 	upgrade.New.Start()
 	if result := s.backfill("02", false); result.Unknown != 2 || len(result.BusinessDates) > 0 {

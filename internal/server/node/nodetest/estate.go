@@ -1,11 +1,11 @@
 package nodetest
 
 import (
-	"database/sql"
 	"fmt"
 	"net/http"
 	"sync"
 
+	"github.com/tejun-scheduler/tejun/internal/test/testbed"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -47,12 +47,7 @@ func (s *Server) Fill(size int) {
 // Vacuum does now what autovacuum will have done on a server that is in use.
 func (s *Server) Vacuum() {
 	s.T.Helper()
-	db, err := sql.Open("postgres", s.Config.DatabaseURL)
-	if err == nil {
-		defer db.Close()
-		_, err = db.ExecContext(s.T.Context(), "VACUUM ANALYZE")
-	}
-	if err != nil {
+	if _, err := testbed.Open(s.T, s.Config.DatabaseURL).ExecContext(s.T.Context(), "VACUUM ANALYZE"); err != nil {
 		s.T.Fatal(err)
 	}
 }
