@@ -34,7 +34,8 @@ func TestRefusalsToStartAreOneLine(t *testing.T) {
 	running := nodetest.Start(t, node.Config{})
 	newer := nodetest.Start(t, node.Config{})
 	newer.Stop()
-	_, err := testbed.Open(t, newer.Config.DatabaseURL).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	db := testbed.Open(t, newer.Config.DatabaseURL)
+	_, err := db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	check(t, err)
 
 	for want, config := range map[string]node.Config{
