@@ -176,7 +176,7 @@ func cliWideRun(term terminal) {
 		term.t.Errorf("it is not folded:\n%s", got)
 	}
 	term.expect("show "+run+" 700", 0, `^└─ x +✓`)
-	if got := strings.Count(term.expect("show --all "+run, 0), "✓"); got != 2401 {
+	if got := strings.Count(term.expect("show --all "+run, 0, "^1,200 steps"), "✓"); got != 2401 {
 		term.t.Errorf("--all shows %d requests", got)
 	}
 }
