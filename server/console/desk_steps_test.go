@@ -104,7 +104,10 @@ func silentAgent(d desk) {
 
 	exchange(wire.Exchange{Results: []wire.Result{{AttemptID: orders.Start[0].AttemptID, State: spec.Aborted, InDoubt: true}}})
 	d.sees("#state", "In doubt")
+	const again = `document.querySelectorAll('.heading :is([href$="/restart"], [href$="/resubmit"], [href$="/rerun"])').length == %d`
+	d.until(again, 0)
 	d.act("#causes", wire.ConfirmStopped, "Make sure first that it no longer runs")
+	d.until(again, 3)
 	if d.request(run).InDoubt {
 		d.t.Error("it is still in doubt")
 	}

@@ -87,6 +87,14 @@ func (s *Runs) Offers(ctx context.Context, caller access.Caller, stored []store.
 		if problem := s.approvalProblem(caller, request); problem != nil && request.ApprovalRole() != "" {
 			offers[i].Objection = problem.Detail
 		}
+		// A run is not started again while one of its steps may still be running.
+		if err == nil && slices.ContainsFunc(offers[i].Operations, wire.Operation.StartsRun) {
+			var doubted []store.HeldAttempt
+			doubted, err = s.store.InDoubtIn(ctx, request.Run)
+			if len(doubted) > 0 {
+				offers[i].Operations = slices.DeleteFunc(offers[i].Operations, wire.Operation.StartsRun)
+			}
+		}
 	}
 	return offers, err
 }
