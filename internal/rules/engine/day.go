@@ -138,28 +138,37 @@ func (r *Run) timings(n *Node) (timings []timing) {
 	return timings
 }
 
-// Times are a request's times on its business date; 0 for one that it does not have.
-type Times struct{ NotBefore, NotAfter, Deadline Instant }
+// These give a request's times on its business date, whether or not it has been released from them; 0 for one that it lacks.
 
-// Times returns a request's times, whether or not it has been released from them.
-func (r *Run) Times(n *Node) (times Times) {
+// NotBeforeOf is the later of a request's not_before times.
+func (r *Run) NotBeforeOf(n *Node) Instant {
+	step, own := r.timesOf(n, func(t *spec.Timing) spec.DayTime { return t.NotBefore })
+	return max(step, own)
+}
+
+func (r *Run) notAfterOf(n *Node) Instant {
+	return earliest(r.timesOf(n, func(t *spec.Timing) spec.DayTime { return t.NotAfter }))
+}
+
+// DeadlineOf is the earlier of a request's deadlines.
+func (r *Run) DeadlineOf(n *Node) Instant {
+	return earliest(r.timesOf(n, func(t *spec.Timing) spec.DayTime { return t.Deadline }))
+}
+
+// timesOf reads one time of a request's step, and of its own definition.
+func (r *Run) timesOf(n *Node, pick func(*spec.Timing) spec.DayTime) (step, own Instant) {
 	if n.unit == nil || !n.unit.timed() {
-		return times
+		return 0, 0
 	}
-	for _, t := range r.timings(n) {
-		zone := r.zoneOf(t.calendar)
-		instant := func(text spec.DayTime) Instant {
-			if text == "" {
-				return 0
-			}
-			time, _ := text.Parse() // its definition was checked
-			return At(time.On(r.businessDate(), t.days, zone))
+	instant := func(declared *spec.Timing, at *Node) Instant {
+		if declared == nil || pick(declared) == "" {
+			return 0
 		}
-		times.NotBefore = max(times.NotBefore, instant(t.NotBefore))
-		times.NotAfter = earliest(times.NotAfter, instant(t.NotAfter))
-		times.Deadline = earliest(times.Deadline, instant(t.Deadline))
+		time, _ := pick(declared).Parse() // its definition was checked
+		in := r.calendarOf(at)
+		return At(time.On(r.businessDate(), in.days, r.zoneOf(in)))
 	}
-	return times
+	return instant(n.unit.stepTiming, n.parent), instant(n.unit.ownTiming, n)
 }
 
 // unbound reports whether a request is free of its not_before, its not_after and its needs: it has been
@@ -173,7 +182,7 @@ func (r *Run) released(n *Node) bool {
 
 // failedPastNotAfter reports whether a step has failed, and it is too late for another to start in its place unless it is released.
 func (r *Run) failedPastNotAfter(n *Node) bool {
-	outcome, notAfter := n.outcome(), r.Times(n).NotAfter
+	outcome, notAfter := n.outcome(), r.notAfterOf(n)
 	return outcome != "" && !countsAsSuccess(outcome) && notAfter != 0 && notAfter <= r.now
 }
 
@@ -186,7 +195,7 @@ func (r *Run) startsAt(n *Node) Instant {
 }
 
 // due is when a request is meant to start. Its expires_after counts from then.
-func (r *Run) due(n *Node) Instant { return max(r.turnAt(n), r.Times(n).NotBefore) }
+func (r *Run) due(n *Node) Instant { return max(r.turnAt(n), r.NotBeforeOf(n)) }
 
 func (r *Run) turnAt(n *Node) Instant {
 	if n.parent == nil && r.Header.Due != 0 {
@@ -198,7 +207,7 @@ func (r *Run) turnAt(n *Node) Instant {
 // lateFrom is what late_after and overdue_after count from. A restart does not move a run's schedule.
 func (r *Run) lateFrom(n *Node) Instant {
 	if restart := r.Header.Restart; restart != nil && restart.FirstDue != 0 && n.owner().parent == nil {
-		return max(restart.FirstDue, r.Times(n.owner()).NotBefore)
+		return max(restart.FirstDue, r.NotBeforeOf(n.owner()))
 	}
 	return r.due(n)
 }
@@ -210,5 +219,5 @@ func (r *Run) closesAt(n *Node) Instant {
 	if !owner.unit.timed() || r.unbound(owner) || owner != n && owner.kids[0].hasStarted() {
 		return 0
 	}
-	return r.Times(owner).NotAfter
+	return r.notAfterOf(owner)
 }

@@ -106,6 +106,7 @@ type body struct {
 	answered          map[answer]bool // in a serial stepset
 	cases             map[string]int  // in a switch
 	undone            map[string]bool // the ids that some step undoes
+	flowRanks         func() []int    // rankSteps, worked out once
 
 	takes takers
 	traits

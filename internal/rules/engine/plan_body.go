@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/tejun-scheduler/tejun/server/spec"
 )
@@ -11,6 +12,7 @@ func (p *Plan) compileBody(ref spec.Ref) *body {
 		return b
 	}
 	b := &body{index: map[string]int{}, undone: map[string]bool{}, takes: takers{}}
+	b.flowRanks = sync.OnceValue(b.rankSteps)
 	switch def := p.defs.Lookup(ref.Kind, ref.Name).(type) {
 	case *spec.JobSet:
 		p.compileJobSet(b, def)

@@ -55,8 +55,8 @@ func (b *body) successors(slot int) (slots []int) {
 	return slices.DeleteFunc(slots, func(next int) bool { return next < 0 || next >= len(b.steps) })
 }
 
-// flowRanks numbers the steps so that each comes after all that it can follow, and otherwise as it is defined.
-func (b *body) flowRanks() []int {
+// rankSteps numbers the steps so that each comes after all that it can follow, and otherwise as it is defined.
+func (b *body) rankSteps() []int {
 	predecessors := b.predecessors()
 	ranks, next := make([]int, len(b.steps)), 0
 	var place func(slot int)

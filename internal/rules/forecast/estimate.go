@@ -49,9 +49,10 @@ type estimate struct {
 	luck []float64
 }
 
-// on estimates a step for a date.
-func (p *pastStep) on(date schedule.Date, days *schedule.Calendar) *estimate {
-	kind := kindOf(date, days)
+// on estimates a step for a kind of day.
+func (p *pastStep) on(kind dayKind, days *schedule.Calendar) *estimate {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, known := range p.estimates {
 		if known.days == days && known.kind == kind {
 			return known

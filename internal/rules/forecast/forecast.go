@@ -59,16 +59,19 @@ func (s *Site) Play(date schedule.Date) (*Forecast, error) {
 	return played.forecast(), nil
 }
 
-// PlayEach forecasts each date of a range on a site that has no present. A run that is stuck on one date
-// is taken to be cleared before the next.
-func (s *Site) PlayEach(from, to schedule.Date, each func(*Forecast)) error {
-	first := from
-	for date := from; date <= to; date++ {
+// PlayEach forecasts each date of a range on a site that has no present, and no work before the date start.
+// A run that is stuck on one date is taken to be cleared before the next. Several ranges can be played at once.
+func (s *Site) PlayEach(start, from, to schedule.Date, each func(*Forecast)) error {
+	s = s.unshared()
+	first := max(start, from-earlierDays)
+	for date := first; date <= to; date++ {
 		played, err := s.simulate(first, date, usual)
 		if err != nil {
 			return err
 		}
-		each(played.forecast())
+		if date >= from {
+			each(played.forecast())
+		}
 		first = max(first, date+1-earlierDays)
 		if !s.reachesInto(played, date+1) {
 			first = date + 1

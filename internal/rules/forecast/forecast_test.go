@@ -125,6 +125,19 @@ func TestWhatDelaysAStep(t *testing.T) {
 	}
 }
 
+func TestASkippedSetMeetsTheNeedsForWhatIsInIt(t *testing.T) {
+	for _, needed := range []string{`"job":"fee"`, `"job_set":"friday","step":"fee"`, `"job_set":"deposits","step":"friday/fee"`} {
+		site := siteOf(t, nightly("deposits"), nightly("ledger"), `jobs/fee "noop":{}`,
+			`job-sets/friday "mode":"serial","steps":[{"id":"fee","job":"fee"}]`,
+			`job-sets/deposits "mode":"serial","steps":[{"id":"first","job":"work"},
+				{"id":"friday","job_set":"friday","run_on":[{"weekdays":["fri"]}]},{"id":"last","job":"work"}]`,
+			`job-sets/ledger "mode":"serial","steps":[{"id":"post","job":"work","needs":[{`+needed+`}]}]`)
+		if post := stepIn(t, site, tuesday, nil, "ledger/post"); !post.ExpectedStart.Equal(at(tuesday, 21)) {
+			t.Errorf("with a need for %s: got %+v, want a start at 21:00", needed, post)
+		}
+	}
+}
+
 // playUntil returns the runs of a date as they stand at an instant, if the tasks take some times.
 func playUntil(site *Site, date schedule.Date, truth map[string]time.Duration, until time.Time) (runs []StoredRun) {
 	real := &Site{Estate: site.Estate, Zone: site.Zone, WhatIf: WhatIf{Durations: truth}}
@@ -280,11 +293,11 @@ func BenchmarkADayOf10000Steps(b *testing.B) {
 	}
 }
 
-// A review plays these twice, side by side.
+// A review plays these after its change, and again before it where something is late or stuck.
 func Benchmark400DaysOf1000Steps(b *testing.B) {
 	site := largeSite(b, 1000)
 	for b.Loop() {
-		if err := site.PlayEach(tuesday, tuesday+399, func(*Forecast) {}); err != nil {
+		if err := site.PlayEach(tuesday, tuesday, tuesday+399, func(*Forecast) {}); err != nil {
 			b.Fatal(err)
 		}
 	}

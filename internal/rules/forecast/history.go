@@ -3,6 +3,7 @@ package forecast
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
@@ -11,7 +12,7 @@ import (
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
-// A History is how long steps have lately taken. A nil one is empty. It is not safe for concurrent use.
+// A History is how long steps have lately taken. A nil one is empty. It is safe for concurrent use.
 type History struct {
 	flows map[spec.Ref]*pastFlow
 	jobs  map[string]*pastStep
@@ -21,6 +22,8 @@ type pastFlow struct {
 	runs  []wire.PastRun
 	dates []schedule.Date
 	steps map[string]*pastStep
+
+	mu    sync.Mutex                       // for kinds, and the estimates of the steps
 	kinds map[*schedule.Calendar][]dayKind // of the dates
 }
 
@@ -63,16 +66,20 @@ func (p *pastStep) count() (count int) {
 	return count
 }
 
-// ofStep returns the history of the same job at the same place in the same flow, or nil.
-func (h *History) ofStep(t step) *pastStep {
+// ofFlow returns the history of a job or a job set, or nil.
+func (h *History) ofFlow(ref spec.Ref) *pastFlow {
 	if h == nil {
 		return nil
 	}
-	flow := h.flows[t.Header.Runnable.Ref()]
-	if flow == nil {
+	return h.flows[ref]
+}
+
+// past returns the history of the same job at the same place in the same flow, or nil.
+func (t step) past() *pastStep {
+	if t.history == nil {
 		return nil
 	}
-	if past := flow.steps[historyPath(t.node)]; past != nil && past.Job == t.node.Job {
+	if past := t.history.steps[historyPath(t.node)]; past != nil && past.Job == t.node.Job {
 		return past
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 type needs struct {
 	executions map[need.Subject][]step // by whole subject, in order
 	waiters    map[need.Subject][]step
+	below      map[need.Subject][]step // by whole subject, the waiters for it or for anything in it
 	all        []step
 	toCheck    []step // the waiters whose needs may have been met
 	byHand     map[need.Subject]bool
@@ -48,7 +49,7 @@ func (s *simulation) index(r *run, n *engine.Node) {
 		return
 	}
 	if s.needs.executions == nil {
-		s.needs.executions = map[need.Subject][]step{}
+		s.needs.executions = make(map[need.Subject][]step, s.mostSubjects)
 	}
 	subject := need.Subject{Ref: n.Definition(), BusinessDate: r.Header.BusinessDate}
 	s.needs.executions[subject] = append(s.needs.executions[subject], step{r, n})
@@ -67,11 +68,14 @@ func (s *simulation) awaitNeeds(waiter step) {
 	}
 	note.awaiting = waiter.node.Phase
 	if s.needs.waiters == nil {
-		s.needs.waiters = map[need.Subject][]step{}
+		s.needs.waiters, s.needs.below = map[need.Subject][]step{}, map[need.Subject][]step{}
 	}
 	s.needs.all, waiter.needers = append(s.needs.all, waiter), append(waiter.needers, waiter.node)
 	for _, needed := range waiter.node.Unmet() {
 		s.needs.waiters[needed.Subject] = append(s.needs.waiters[needed.Subject], waiter)
+		for _, whole := range append(s.nesting.Containers(needed.Subject), needed.Whole()) {
+			s.needs.below[whole] = append(s.needs.below[whole], waiter)
+		}
 		if date, _ := schedule.ParseDate(needed.BusinessDate); waiter.date <= max(s.date, s.neededUpTo) {
 			s.neededUpTo = max(s.neededUpTo, date)
 		}
@@ -84,13 +88,14 @@ func (s *simulation) wakeWaiters(r *run, n *engine.Node) {
 	if len(s.needs.all) == 0 {
 		return
 	}
-	if n.State == spec.Skipped && n.Task == "" { // all that is below it is skipped too
-		s.wakeAllWaiters()
-	}
+	skipsMore := n.State == spec.Skipped && n.Task == "" // all that is below it is skipped too
 	for at := n; at != nil; at = at.Above() {
 		if !at.IsPartOfJob() {
 			subject := need.Subject{Ref: at.Definition(), Step: pathFrom(at, n), BusinessDate: r.Header.BusinessDate}
 			s.needs.toCheck = append(s.needs.toCheck, s.needs.waiters[subject]...)
+			if skipsMore {
+				s.needs.toCheck = append(s.needs.toCheck, s.needs.below[subject.Whole()]...)
+			}
 		}
 	}
 }

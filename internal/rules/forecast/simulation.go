@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"container/heap"
 	"time"
 
@@ -62,6 +61,8 @@ type run struct {
 	date     schedule.Date
 	days     *schedule.Calendar
 	zone     *time.Location
+	kind     dayKind
+	history  *pastFlow // nil if it has none
 
 	guessed, truncated bool
 	replaces           bool // its firing has cancelled the trigger's earlier runs
@@ -99,8 +100,8 @@ type step struct {
 }
 
 func (r *run) note(n *engine.Node) *note {
-	for len(r.notes) < r.Len() {
-		r.notes = append(r.notes, note{})
+	if missing := r.Len() - len(r.notes); missing > 0 {
+		r.notes = append(r.notes, make([]note, missing)...)
 	}
 	return &r.notes[n.Seq]
 }
@@ -122,7 +123,7 @@ func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
 func (e *events) Push(x any)   { *e = append(*e, x.(*event)) }
 
 func (e events) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(e[i].at, e[j].at), e[i].order-e[j].order) < 0
+	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].order < e[j].order
 }
 
 func (e *events) Pop() any {
@@ -136,7 +137,9 @@ func (s *Site) simulate(first, date schedule.Date, night int) (*simulation, erro
 	played := s.newSimulation(first, date, night)
 	played.start()
 	horizon := max(engine.At((date + horizonDays).Midnight()), engine.At(s.Now.AddDate(0, 0, horizonDays)))
-	return played, played.playUntil(horizon)
+	err := played.playUntil(horizon)
+	s.mostSubjects = max(s.mostSubjects, len(played.needs.executions))
+	return played, err
 }
 
 func (s *Site) newSimulation(first, date schedule.Date, night int) *simulation {
@@ -254,6 +257,7 @@ func (s *simulation) add(played *engine.Run) *run {
 	r := &run{Run: played, category: s.category(played.Header.Runnable.Ref())}
 	r.date, _ = schedule.ParseDate(played.Header.BusinessDate)
 	r.days, r.zone = played.Calendar()
+	r.kind, r.history = kindOf(r.date, r.days), s.History.ofFlow(played.Header.Runnable.Ref())
 	r.opaque = s.partlyUnseen[played.Header.Runnable.Ref()]
 	s.runs, s.byID[r.ID()] = append(s.runs, r), r
 	if r.date <= s.date && (!r.Root().State.Ended() || len(r.Changes.Nodes) > 0) {

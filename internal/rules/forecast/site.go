@@ -33,7 +33,8 @@ type Site struct {
 	// TrustsHands takes it that someone will submit in time what no trigger ever runs.
 	TrustsHands bool
 
-	firings map[firingsKey][]firing
+	firings      map[firingsKey][]firing
+	mostSubjects int // that a play has had executions of, so that the next has room for them from the start
 }
 
 // A TriggerState is where a trigger has got to.
@@ -70,6 +71,13 @@ type Agent struct {
 type WhatIf struct {
 	Fail      []string
 	Durations map[string]time.Duration
+}
+
+// unshared returns a copy that has to itself all that a play remembers.
+func (s *Site) unshared() *Site {
+	copied := *s
+	copied.firings, copied.Freezes = nil, s.Freezes.Clone()
+	return &copied
 }
 
 func (s *Site) hasPresent() bool { return !s.Now.IsZero() }

@@ -177,7 +177,7 @@ func (f *Forecast) list(r *Run, n *engine.Node, above Step) *Obstacle {
 
 func (f *Forecast) describe(at step, above Step) Step {
 	n := at.node
-	t := Step{step: at, Deadline: at.Times(n).Deadline}
+	t := Step{step: at, Deadline: at.DeadlineOf(n)}
 	if !n.IsForeseen() {
 		t.Start, t.Skipped = cmp.Or(n.Started, at.note(n).started), n.State == spec.Skipped
 		switch {

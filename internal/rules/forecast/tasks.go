@@ -23,7 +23,7 @@ func (s *simulation) startTask(t step) {
 	s.takeSlot(t)
 	started := n.AttemptStarted()
 	if n.Undecided() {
-		started = max(now, t.Times(n).NotBefore)
+		started = max(now, t.NotBeforeOf(n))
 		note.started = started
 	}
 	elapsed := now.Sub(started)
@@ -72,12 +72,12 @@ func (s *simulation) durationOf(t step, started engine.Instant, elapsed time.Dur
 		return length
 	}
 	ofStep, _ := n.ExpectedDurations()
-	past := s.History.ofStep(t)
+	past := t.past()
 	if past == nil && ofStep == "" && !n.IsPartOfJob() {
 		past = s.History.ofJob(n.Job)
 	}
 	if past != nil {
-		estimate := past.on(t.date, t.days)
+		estimate := past.on(t.kind, t.days)
 		t.note(n).usual, s.varies = estimate.usual, s.varies || len(estimate.luck) > 1
 		return estimate.duration(s.night, elapsed)
 	}

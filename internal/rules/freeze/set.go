@@ -27,6 +27,14 @@ func NewSet(freezes []Freeze, windows []Window) *Set {
 	return &Set{freezes: freezes, windows: windows}
 }
 
+// Clone returns a set for a user with another clock, so that the two do not displace each other's latest answer.
+func (s *Set) Clone() *Set {
+	if s == nil {
+		return nil
+	}
+	return NewSet(s.freezes, s.windows)
+}
+
 // Active lists the freezes that hold at an instant, open windows among them.
 func (s *Set) Active(now time.Time) []*Freeze {
 	if s == nil {

@@ -62,10 +62,10 @@ func (t *Table) holds(request int64, target string, matches func(name string) bo
 
 // tidy forgets a line that nobody is in.
 func (t *Table) tidy(l *line) {
-	lines := t.places[l.place]
 	if len(l.holders) > 0 || len(l.waiters) > 0 {
 		return
 	}
+	lines := t.places[l.place]
 	delete(lines, l.name)
 	if len(lines) == 0 {
 		delete(t.places, l.place)
@@ -84,17 +84,22 @@ func (t *Table) ancestorHoldsIn(p place, e *entry) bool {
 }
 
 func (t *Table) line(p place, name string) *line {
-	if t.places[p] == nil {
-		t.places[p] = map[string]*line{}
+	lines := t.places[p]
+	if lines == nil {
+		lines = map[string]*line{}
+		t.places[p] = lines
 	}
-	if t.places[p][name] == nil {
-		t.places[p][name] = &line{place: p, name: name, holders: map[*entry]Lock{}}
+	if lines[name] == nil {
+		lines[name] = &line{place: p, name: name, holders: map[*entry]Lock{}}
 	}
-	return t.places[p][name]
+	return lines[name]
 }
 
 // conflicting lists the lines whose lock excludes that of l, l's own among them.
 func (t *Table) conflicting(l *line) []*line {
+	if l.place.global != "" { // it has a place to itself
+		return []*line{l}
+	}
 	lines := t.places[l.place]
 	if l.name == "" {
 		return slices.Collect(maps.Values(lines))

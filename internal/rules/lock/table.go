@@ -162,7 +162,8 @@ func (t *Table) count(e *entry, change int) {
 // distinct keeps the smallest limit and the most units of a lock that is asked for twice, and leaves out
 // named locks on a target that is also locked exclusively.
 func distinct(locks []Lock) []Lock {
-	sorted := slices.SortedFunc(slices.Values(locks), func(a, b Lock) int {
+	sorted := slices.Clone(locks)
+	slices.SortFunc(sorted, func(a, b Lock) int {
 		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Limit, b.Limit))
 	})
 	kept := sorted[:0]

@@ -2,12 +2,15 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tejun-scheduler/tejun/internal/rules/engine"
 	"github.com/tejun-scheduler/tejun/internal/rules/forecast"
@@ -35,10 +38,8 @@ type datedStep struct {
 
 // An outlook is what an estate's forecasts over the horizon say of deadlines and of waits that never end.
 type outlook struct {
-	site  *forecast.Site
 	late  map[datedStep]lateness
 	stuck map[datedStep]stuckStep
-	err   error
 }
 
 type lateness struct{ end, deadline engine.Instant } // with no end, it never ends well
@@ -54,25 +55,84 @@ type stuckStep struct {
 	why string
 }
 
-func (o *outlook) play(from, to schedule.Date) {
-	o.late, o.stuck = map[datedStep]lateness{}, map[datedStep]stuckStep{}
-	o.site.TrustsHands = true
-	o.err = o.site.PlayEach(from, to, func(played *forecast.Forecast) {
-		for _, run := range played.Runs {
-			for i := range run.Steps {
-				switch t := &run.Steps[i]; {
-				case t.Never != nil && t.Never.IsStuck():
-					if blocked := t.Never; blocked.Header.BusinessDate == run.Header.BusinessDate {
-						o.stuck[datedStep{blocked.Name(), played.Date()}] = stuckStep{blocked.Header.Runnable.Ref(), blocked.Gist()}
-					}
-				case t.AtRisk && t.EndsWell():
-					o.late[datedStep{t.Name(), played.Date()}] = lateness{t.End, t.Deadline}
-				case t.AtRisk && !t.WouldBeSkipped():
-					o.late[datedStep{t.Name(), played.Date()}] = lateness{0, t.Deadline}
+func newOutlook() outlook {
+	return outlook{late: map[datedStep]lateness{}, stuck: map[datedStep]stuckStep{}}
+}
+
+func (o outlook) note(played *forecast.Forecast) {
+	for _, run := range played.Runs {
+		for i := range run.Steps {
+			switch t := &run.Steps[i]; {
+			case t.Never != nil && t.Never.IsStuck():
+				if blocked := t.Never; blocked.Header.BusinessDate == run.Header.BusinessDate {
+					o.stuck[datedStep{blocked.Name(), played.Date()}] = stuckStep{blocked.Header.Runnable.Ref(), blocked.Gist()}
 				}
+			case t.AtRisk && t.EndsWell():
+				o.late[datedStep{t.Name(), played.Date()}] = lateness{t.End, t.Deadline}
+			case t.AtRisk && !t.WouldBeSkipped():
+				o.late[datedStep{t.Name(), played.Date()}] = lateness{0, t.Deadline}
 			}
 		}
-	})
+	}
+}
+
+func (o outlook) isClear() bool { return len(o.late)+len(o.stuck) == 0 }
+
+// A stretch is some dates of the horizon. Stretches are played side by side.
+type stretch struct {
+	from, to schedule.Date
+	outlook
+	err error
+}
+
+const (
+	// stretchDays is long beside the few dates that lead up to a stretch, which are played twice.
+	stretchDays = 50
+	// maxPlayers is how many stretches are played at once. Each takes the memory of a few dates.
+	maxPlayers = 4
+)
+
+func stretchesOf(from, to schedule.Date) (stretches []*stretch) {
+	for ; from <= to; from += stretchDays {
+		stretches = append(stretches, &stretch{from: from, to: min(from+stretchDays-1, to)})
+	}
+	return stretches
+}
+
+// playAll plays some stretches of a horizon that starts on a date, and sums them up.
+func playAll(site *forecast.Site, start schedule.Date, stretches []*stretch) (outlook, error) {
+	playing, failed := errgroup.WithContext(context.Background())
+	playing.SetLimit(min(runtime.GOMAXPROCS(0), maxPlayers))
+	for _, s := range stretches {
+		if failed.Err() != nil {
+			break
+		}
+		s.outlook = newOutlook()
+		playing.Go(func() error {
+			s.err = site.PlayEach(start, s.from, s.to, s.note)
+			return s.err
+		})
+	}
+	_ = playing.Wait() // the error to tell of is that of the earliest date, not the first to come
+	all := newOutlook()
+	for _, s := range stretches {
+		if s.err != nil {
+			return all, s.err
+		}
+		maps.Copy(all.late, s.late)
+		maps.Copy(all.stuck, s.stuck)
+	}
+	return all, nil
+}
+
+// outlooks plays a horizon after a change. Only where something is then late or stuck does it matter how it was before.
+func outlooks(was, will *forecast.Site, from, to schedule.Date) (before, after outlook, err error) {
+	stretches := stretchesOf(from, to)
+	after, err = playAll(will, from, stretches)
+	if err == nil {
+		before, err = playAll(was, from, slices.DeleteFunc(stretches, (*stretch).isClear))
+	}
+	return before, after, err
 }
 
 // findForecasts plays the horizon before and after the change, and reports what the change makes worse.
@@ -89,14 +149,11 @@ func (r *reviewer) findForecasts() {
 	if len(changed) == 0 {
 		return
 	}
-	before, after := &outlook{site: r.before.site(r.server)}, &outlook{site: r.after.site(r.server)}
-	before.site.Estate, after.site.Estate = forecast.Narrow(before.site.Estate, after.site.Estate, changed)
-	from, to := schedule.DateOf(r.From), schedule.DateOf(r.Until)-1
-	var playing sync.WaitGroup
-	playing.Go(func() { before.play(from, to) })
-	after.play(from, to)
-	playing.Wait()
-	if err := cmp.Or(before.err, after.err); err != nil {
+	was, will := r.before.site(r.server), r.after.site(r.server)
+	was.Estate, will.Estate = forecast.Narrow(was.Estate, will.Estate, changed)
+	was.TrustsHands, will.TrustsHands = true, true
+	before, after, err := outlooks(was, will, schedule.DateOf(r.From), schedule.DateOf(r.Until)-1)
+	if err != nil {
 		r.remark(&r.Unchecked, nil, "", "deadlines and needs are not forecast: "+err.Error())
 		return
 	}
@@ -111,8 +168,9 @@ func (r *reviewer) findForecasts() {
 		old, wasLate := before.late[at]
 		return !wasLate || after.late[at].worseThan(old)
 	}
+	replayBefore, replayAfter := &replay{Site: was}, &replay{Site: will}
 	for i, days := range byStep(after.late, worse) {
-		r.Deadlines = append(r.Deadlines, deadlineChange(before.site, after.site, days, after.late[days[0]], i < maxItems))
+		r.Deadlines = append(r.Deadlines, deadlineChange(replayBefore, replayAfter, days, after.late[days[0]], i < maxItems))
 	}
 }
 
@@ -138,13 +196,13 @@ func daysFrom(days []datedStep, layout string) string {
 }
 
 // deadlineChange words a miss. With details, it plays the first of its dates again for the chains.
-func deadlineChange(before, after *forecast.Site, days []datedStep, late lateness, details bool) DeadlineChange {
+func deadlineChange(before, after *replay, days []datedStep, late lateness, details bool) DeadlineChange {
 	first, zone := days[0], after.Zone
 	change := DeadlineChange{Step: first.name, Days: len(days), FirstDate: first.date.String()}
 	clock := func(at engine.Instant) string { return at.Time().In(zone).Format("15:04") }
 	expected := "does not end well"
 	if details {
-		if played, t := findStep(after, first); t != nil && t.EndsWell() {
+		if played, t := after.findStep(first); t != nil && t.EndsWell() {
 			zone, change.After = t.Zone(), played.Chain(t, nil)
 		} else if t != nil && t.Never != nil {
 			why, _ := t.Never.Explain(t, nil)
@@ -155,7 +213,7 @@ func deadlineChange(before, after *forecast.Site, days []datedStep, late latenes
 		expected = "is expected at " + clock(late.end)
 	}
 	if details {
-		if played, t := findStep(before, first); t != nil && t.EndsWell() {
+		if played, t := before.findStep(first); t != nil && t.EndsWell() {
 			change.Before = played.Chain(t, nil)
 			if late.end != 0 && clock(t.End) != clock(late.end) {
 				expected += ", not " + clock(t.End)
@@ -167,20 +225,29 @@ func deadlineChange(before, after *forecast.Site, days []datedStep, late latenes
 	return change
 }
 
+// A replay plays single dates again. It keeps the last, since one change mostly makes its steps late from the same date.
+type replay struct {
+	*forecast.Site
+	last *forecast.Forecast
+}
+
 // findStep returns the run of a step that does worst on its date.
-func findStep(site *forecast.Site, at datedStep) (played *forecast.Forecast, found *forecast.Step) {
-	played, err := site.Play(at.date)
-	if err != nil {
-		return nil, nil
+func (r *replay) findStep(at datedStep) (played *forecast.Forecast, found *forecast.Step) {
+	if r.last == nil || r.last.Date() != at.date {
+		var err error
+		r.last, err = r.Play(at.date)
+		if err != nil {
+			return nil, nil
+		}
 	}
-	for _, run := range played.Runs {
+	for _, run := range r.last.Runs {
 		for i := range run.Steps {
 			if t := &run.Steps[i]; (found == nil || t.AtRisk) && t.Name() == at.name {
 				found = t
 			}
 		}
 	}
-	return played, found
+	return r.last, found
 }
 
 func (c DeadlineChange) markdown() string {

@@ -3,6 +3,7 @@ package review
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestDeadlinesAndStuckStepsAreFound(t *testing.T) {
@@ -27,6 +28,25 @@ func TestDeadlinesAndStuckStepsAreFound(t *testing.T) {
 	}
 	if report.Counts[FoundStuck] != 1 || report.Counts[FoundError] != 1 || report.Counts[FoundDeadline] != 1 {
 		t.Errorf("got %v", report.Counts)
+	}
+}
+
+// Each night's load holds a lock into the next, also where a stretch of the horizon ends.
+func TestWorkReachesFromOneStretchIntoTheNext(t *testing.T) {
+	const (
+		lock = "'lock':[{'type':'global','name':'core'}]"
+		load = "{'name':'load','noop':{},'expected_duration':'1h'," + lock + "}"
+	)
+	plan := planOf(t,
+		resource("job.load", load, strings.Replace(load, "1h", "8h", 1)),
+		unchanged("job.post", "{'name':'post','noop':{},'expected_duration':'10m','deadline':'05:00',"+lock+"}"),
+		unchanged("trigger.load", "{'name':'load','job':'load','cron':'0 22 * * *','time_zone':'UTC'}"),
+		unchanged("trigger.post", "{'name':'post','job':'post','cron':'0 3 * * *','time_zone':'UTC'}"),
+	)
+	const days = 3*stretchDays + 1
+	report := Review(plan, Options{From: newYear, Horizon: days * 24 * time.Hour})
+	if len(report.Deadlines) != 1 || report.Deadlines[0].Days != days-1 || report.Deadlines[0].FirstDate != "2027-01-02" {
+		t.Errorf("got %+v, want a miss on each of %d days but the first", report.Deadlines, days)
 	}
 }
 

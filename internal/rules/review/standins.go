@@ -16,6 +16,7 @@ type playable struct {
 	live   map[spec.Ref]spec.Definition
 	all    map[spec.Ref]spec.Definition // with those that are deleted, but still serve
 	unseen map[spec.Ref]bool
+	fixed  bool // it no longer notes what it stands in for, and so is safe for concurrent use
 }
 
 // standInJob is the one step of a job set that stands in. No real name has a space.
@@ -27,25 +28,32 @@ func (p *playable) Lookup(kind spec.Kind, name string) spec.Definition {
 	if definition := p.all[ref]; definition != nil || name == "" {
 		return definition
 	}
+	definition := standIn(kind, name)
+	if definition != nil && !p.fixed {
+		p.all[ref], p.unseen[ref] = definition, true
+	}
+	return definition
+}
+
+// standIn returns nil for a kind that needs none.
+func standIn(kind spec.Kind, name string) spec.Definition {
 	meta, step := spec.Meta{Name: name}, spec.StepMeta{ID: "unseen"}
 	noop := spec.Task{Noop: &spec.Noop{}}
 	switch kind {
 	case spec.Jobs:
-		p.all[ref] = &spec.Job{Meta: meta, Task: noop}
+		return &spec.Job{Meta: meta, Task: noop}
 	case spec.JobSets:
 		steps := []spec.JobSetStep{{StepMeta: step, Runnable: spec.Runnable{Job: standInJob}}}
-		p.all[ref] = &spec.JobSet{Meta: meta, Mode: spec.Serial, Steps: steps}
+		return &spec.JobSet{Meta: meta, Mode: spec.Serial, Steps: steps}
 	case spec.Stepsets:
-		p.all[ref] = &spec.Stepset{Meta: meta, Type: spec.Serial, Steps: []spec.StepsetStep{{StepMeta: step, Task: noop}}}
+		return &spec.Stepset{Meta: meta, Type: spec.Serial, Steps: []spec.StepsetStep{{StepMeta: step, Task: noop}}}
 	case spec.Calendars:
-		p.all[ref] = &spec.Calendar{Meta: meta}
+		return &spec.Calendar{Meta: meta}
 	case spec.Targets:
-		p.all[ref] = &spec.Target{Meta: meta, Agent: name}
+		return &spec.Target{Meta: meta, Agent: name}
 	default:
 		return nil
 	}
-	p.unseen[ref] = true
-	return p.all[ref]
 }
 
 // flowAttributes are those that decide when work happens. A definition with one of them unknown cannot be played.
@@ -100,6 +108,7 @@ func (e estate) site(server *Server) *forecast.Site {
 		}
 	}
 	estate := forecast.NewEstate(p, p.live, &forecast.Gaps{Unseen: p.unseen, Opaque: e})
+	p.fixed = true
 	site := &forecast.Site{Estate: estate, Zone: time.UTC, Freezes: freeze.NewSet(nil, windows)}
 	if server != nil {
 		site.Zone, site.History = cmp.Or(server.Zone, site.Zone), forecast.NewHistory(server.Durations)

@@ -51,6 +51,7 @@ var bankUses = []struct{ name, does string }{
 
 	{"terraform/plan", "terraform plan -detailed-exitcode"},
 	{"terraform/review", "tejun review plan.json"},
+	{"terraform/review-calendar", "tejun review ../platform/plan.json"},
 	{"terraform/simulate", "tejun simulate plan.json --date COMING"},
 
 	{"console/overview", "/"},
@@ -88,6 +89,7 @@ func (k *bank) timeUses(b *testing.B) {
 	shell(b, "tejun day") // a server's first forecast reads the history
 	shell(b, `sed -i 's/accrue = "80m"/accrue = "235m"/' main.tf; terraform plan -out=plan; terraform show -json plan >plan.json
 		sed -i 's/accrue = "235m"/accrue = "80m"/' main.tf`)
+	shell(b, `cd ../platform; sed -i 's/"06:00"/"06:30"/' main.tf; terraform plan -out=plan; terraform show -json plan >plan.json`)
 	browser := signIn(b, k.Site)
 	do := func(b *testing.B, what string) {
 		switch {
