@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tejun-scheduler/tejun/server/client"
-	"github.com/tejun-scheduler/tejun/server/reason"
-	"github.com/tejun-scheduler/tejun/server/spec"
 	"github.com/tejun-scheduler/tejun/server/wire"
 )
 
@@ -80,7 +77,15 @@ func (a *app) printExplanation(ctx context.Context, c *client.Client, explanatio
 		a.out.printf("\n")
 		a.printPreview(*explanation.Restart)
 	}
-	if rows := nextSteps(explanation); len(rows) > 0 {
+	run := explanation.Request
+	if run.ID != run.RootID {
+		var err error
+		run, err = c.Request(ctx, run.RootID)
+		if err != nil {
+			return // what would help depends on the run
+		}
+	}
+	if rows := nextSteps(run, explanation); len(rows) > 0 {
 		a.out.printf("\n")
 		a.out.printRows(rows)
 	}
@@ -143,74 +148,4 @@ func (a *app) printPreview(preview wire.Preview) {
 		rows = append(rows, []cell{{"Changed since", yellow}, {some(preview.Changed), plain}})
 	}
 	a.out.printRows(rows)
-}
-
-var frozenCodes = []reason.Code{reason.Frozen, reason.FrozenByWindow, reason.FrozenByRestore}
-
-// nextSteps are the commands that an operator is likely to want now, each with its purpose.
-func nextSteps(explanation wire.Explanation) (rows [][]cell) {
-	offered := map[string]bool{}
-	offer := func(purpose, format string, args ...any) {
-		if !offered[purpose] {
-			offered[purpose] = true
-			rows = append(rows, []cell{{"tejun " + fmt.Sprintf(format, args...), cyan}, {"# " + purpose, faint}})
-		}
-	}
-	top := explanation.Request
-	for _, r := range append([]wire.Request{top}, explanation.Causes...) {
-		place := strings.TrimSpace(fmt.Sprintf("%d %s", r.RootID, r.Path))
-		switch {
-		case r.ReasonCode != string(reason.PastNotAfter) || top.RestartedBy != 0:
-		case top.State.Ended():
-			offer("run it, though its time has passed; this also drops its needs", "restart %d --release %s", r.RootID, cmp.Or(r.Path, "''"))
-		default:
-			offer("before a retry, since its time has passed; this also drops its needs", "release %s", place)
-		}
-		switch ranAlready := r.ReasonCode == string(reason.RanAlready); {
-		case ranAlready && !top.State.Ended(): // a retry would be refused in the same way
-			offer("go on without running it a second time", "skip %s", place)
-		case ranAlready && top.RestartedBy == 0:
-			if r.Path != "" {
-				offer("go on without running it a second time", "restart %d --skip %s", r.RootID, r.Path)
-			}
-			offer("run it a second time for this date", "restart %d --force", r.RootID)
-		case !top.State.Ended() && r.State.Ended() && !r.InDoubt:
-			offer("run it again, while the rest goes on", "retry %s", place)
-			offer("or go on without it", "skip %s", place)
-		}
-		switch {
-		case r.InDoubt:
-			offer("once you have made sure that it no longer runs", "confirm-stopped %s", place)
-		case r.ReasonCode == string(reason.ResultUnfit):
-			offer("run it again", "resume %s", place)
-			offer("or keep its earlier result", "skip %s", place)
-		case awaitsApproval(r):
-			offer("or reject", "approve %s", place)
-		case r.State == spec.Hold || r.State == spec.Holding:
-			offer("let it go on", "resume %s", place)
-		case r.State == spec.Ready:
-			offer("is an agent up, with a free slot?", "agents")
-		case r.State == spec.Blocked && (r.ReasonCode == string(reason.WaitsForLock) || r.ReasonCode == string(reason.InTheWay)):
-			offer("who holds what", "locks")
-		case slices.Contains(frozenCodes, reason.Code(r.ReasonCode)):
-			offer("what is frozen, and until when", "freezes")
-		case r.State != spec.Succeeded && hasLog(r):
-			offer("the whole log", "logs %s", place)
-		}
-	}
-	switch restart := explanation.Restart; {
-	case top.RestartedBy != 0:
-		offer("it has been restarted", "why %d", top.RestartedBy)
-	case restart != nil && !restart.RunsAnything() && len(restart.Changed) == 0:
-		if cause := explanation.Causes[0]; cause.State == spec.Warning && cause.Path != "" && explanation.StepsLeft {
-			offer("go on past the warning", "restart %d --skip %s", top.RootID, cause.Path)
-			offer("or run that step again", "restart %d --from %s", top.RootID, cause.Path)
-		}
-	case restart != nil && len(restart.Changed) > 0:
-		offer("go on, with the changed definitions", "restart %d --definitions current", top.RootID)
-		offer("go on, with those that it had", "restart %d --definitions pinned", top.RootID)
-	case restart != nil:
-		offer("go on from the failure", "restart %d", top.RootID)
-	}
-	return rows
 }

@@ -21,16 +21,25 @@ func TestWhyOffersOnlyCommandsThatHelp(t *testing.T) {
 		{spec.Running, spec.Aborted, reason.RanAlready, []string{"tejun skip 7 pay"}},
 		{spec.Error, spec.Aborted, reason.RanAlready, []string{"tejun restart 7 --skip pay", "tejun restart 7 --force"}},
 		{spec.Expired, spec.Expired, reason.PastNotAfter, []string{"tejun restart 7 --release pay"}},
+		{spec.Running, spec.Expired, reason.PastNotAfter, []string{"tejun release 7 pay", "tejun retry 7 pay", "tejun skip 7 pay"}},
 		{spec.Running, spec.Blocked, reason.FrozenByWindow, []string{"tejun freezes"}},
 	} {
-		var got []string
-		for _, row := range nextSteps(wire.Explanation{
-			Request: wire.Request{ID: 7, RootID: 7, State: c.run},
-			Causes:  []wire.Request{{ID: 8, RootID: 7, Path: "pay", State: c.step, ReasonCode: string(c.code)}},
-		}) {
-			got = append(got, row[0].text)
+		run := wire.Request{ID: 7, RootID: 7, State: c.run}
+		step := wire.Request{ID: 8, RootID: 7, Path: "pay", State: c.step, ReasonCode: string(c.code)}
+		commands := func(asked wire.Request) (got []string) {
+			for _, row := range nextSteps(run, wire.Explanation{Request: asked, Causes: []wire.Request{step}}) {
+				got = append(got, row[0].text)
+			}
+			return got
 		}
-		if !slices.Equal(got, c.want) {
+		ofStep := c.want
+		if c.run.Ended() {
+			ofStep = append(slices.Clone(c.want), "tejun why 7")
+		}
+		if got := commands(step); !slices.Equal(got, ofStep) {
+			t.Errorf("%s of a step, in a run that is %s: got %q", c.code, c.run, got)
+		}
+		if got := commands(run); !slices.Equal(got, c.want) {
 			t.Errorf("%s in a run that is %s: got %q", c.code, c.run, got)
 		}
 	}
