@@ -115,7 +115,7 @@ func (d *decoder) integer(raw json.RawMessage, into reflect.Value, rules *attrib
 	case err != nil:
 		d.failf(string(at), "must be a whole number of at most %d bits", into.Type().Bits())
 	case number < rules.minimum || number > rules.maximum:
-		d.failf(string(at), "must be %s", rules.bounds())
+		d.failf(string(at), "%s", rules.bounds())
 	default:
 		into.SetInt(number)
 	}
@@ -124,9 +124,9 @@ func (d *decoder) integer(raw json.RawMessage, into reflect.Value, rules *attrib
 func (a *attribute) bounds() string {
 	switch {
 	case a.maximum == unconstrained.maximum:
-		return fmt.Sprintf("%d or more", a.minimum)
+		return fmt.Sprintf("must be %d or more", a.minimum)
 	case a.minimum == unconstrained.minimum:
-		return fmt.Sprintf("%d or less", a.maximum)
+		return fmt.Sprintf("must be %d or less", a.maximum)
 	}
-	return fmt.Sprintf("from %d to %d", a.minimum, a.maximum)
+	return fmt.Sprintf("must be from %d to %d", a.minimum, a.maximum)
 }
