@@ -53,10 +53,10 @@ vuln: ## Look for known vulnerabilities in the code that is called
 	@checker=$$(.scripts/program govulncheck) && "$$checker" ./...
 
 bench: ## Run the benchmarks, one package at a time
-	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(PKG)
+	go test -tags bench -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' $(TESTFLAGS) $(PKG)
 
-bench-peers: ## Time Tejun beside DBOS and River
-	cd internal/test/bench/peers && go test -count 1 -timeout 1h
+bench-peers: ## Time Tejun beside DBOS and River; TESTFLAGS=-empty gives each turn an empty database
+	cd internal/test/bench/peers && go test -count 1 -timeout 1h $(TESTFLAGS)
 
 soak: ## Run every test, with the long ones that inject faults
 	go test -tags soak -p 1 -timeout 2h $(PKG)

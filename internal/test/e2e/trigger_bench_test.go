@@ -94,7 +94,8 @@ func (s *triggerSite) loneFirings(b *testing.B, db *sql.DB, name string) {
 func (s *triggerSite) burstOfFirings(b *testing.B, db *sql.DB, name string) {
 	const burst = 10_000
 	due := time.Now().UTC().Add(70 * time.Second).Truncate(time.Minute)
-	s.put("triggers/"+name, `"job": "ok", "cron": "%d %d * * *", "time_zone": "UTC"`, due.Minute(), due.Hour())
+	s.put("jobs/of-"+name, `"noop": {}`) // its own, since a new trigger skips a date that a finished one has run its job for
+	s.put("triggers/"+name, `"job": %q, "cron": "%d %d * * *", "time_zone": "UTC"`, "of-"+name, due.Minute(), due.Hour())
 	s.copyTrigger(db, name, burst-1)
 	b.ReportMetric(s.committedAfter(db, due, burst, 25*time.Millisecond).Seconds(), "burst-s")
 	var runs, triggers int

@@ -18,7 +18,10 @@ import (
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-var rounds = flag.Int("rounds", 5, "timed rounds, after one that is not")
+var (
+	rounds = flag.Int("rounds", 5, "timed rounds, after one that is not")
+	empty  = flag.Bool("empty", false, "give each turn an empty database, in place of one with its system's earlier turns")
+)
 
 // A shape is some runs of some steps each.
 type shape struct {
@@ -66,7 +69,7 @@ func TestCompare(t *testing.T) {
 		for round := range *rounds + 1 {
 			for i := range race.field {
 				c := race.field[(round+i)%len(race.field)] // they take turns at going first
-				if databases[c.name] == "" {
+				if databases[c.name] == "" || *empty {
 					databases[c.name] = testbed.Database(t)
 				}
 				turn := func(t *testing.T) {
